@@ -1,0 +1,111 @@
+"""What a catalog describes, as frozen objects: types, ports and actions."""
+
+import re
+from dataclasses import dataclass, field
+
+from rdflib import URIRef
+
+from kgflow.core.wire import Http, Wire
+from kgflow.namespace import local_name
+
+Value = str | int | float | bool
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """An input or output of an action, or a field of a complex type."""
+
+    key: str
+    type: URIRef
+    optional: bool = False
+    many: bool = False
+    default: Value | None = None
+    description: str = ""
+    wire: Wire = field(default=Wire(), compare=False)
+
+    @property
+    def required(self) -> bool:
+        return not self.optional and self.default is None
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """A class that ports carry, with all that it inherits from its superclasses."""
+
+    iri: URIRef
+    label: str
+    description: str = ""
+    fields: tuple[Port, ...] = ()
+    choices: tuple[Value, ...] = ()
+    datatype: URIRef | None = None
+    opaque: bool = False
+    past: bool = False
+
+    @property
+    def complex(self) -> bool:
+        return bool(self.fields)
+
+    @property
+    def known_by_heart(self) -> bool:
+        """Whether a person can be expected to say a value of this type."""
+        return not self.fields and not self.opaque
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """One API call. Two actions are equal when their IRIs are."""
+
+    iri: URIRef
+    label: str = field(compare=False)
+    description: str = field(default="", compare=False)
+    inputs: tuple[Port, ...] = field(default=(), compare=False)
+    outputs: tuple[Port, ...] = field(default=(), compare=False)
+    read_only: bool = field(default=False, compare=False)
+    helper: bool = field(default=False, compare=False)
+    examples: tuple[str, ...] = field(default=(), compare=False)
+    synonyms: tuple[str, ...] = field(default=(), compare=False)
+    binding: Http | str | None = field(default=None, compare=False)
+    """The request that carries it out, or the name of the function that does."""
+    cost: float = field(default=1.0, compare=False)
+
+    @property
+    def name(self) -> str:
+        return local_name(self.iri)
+
+    @property
+    def http(self) -> str | None:
+        """The method and the path, as an API's own documents spell them."""
+        if not isinstance(self.binding, Http):
+            return None
+        path = re.sub(r"\{[?&][^}]*\}", "", self.binding.path)
+        path = re.sub(r"\{[.;]?([^}*]*)\*?\}", r"{\1}", path)
+        return f"{self.binding.method} {path}"
+
+    @property
+    def may_supply(self) -> bool:
+        """Whether the planner may add this call unasked, to get a value for another."""
+        return self.read_only or self.helper
+
+    def input(self, key: str) -> Port:
+        return next(port for port in self.inputs if port.key == key)
+
+    def output(self, key: str) -> Port:
+        return next(port for port in self.outputs if port.key == key)
+
+
+@dataclass(frozen=True, slots=True)
+class Supply:
+    """A place where a value comes out: an action's output, or a field nested in it."""
+
+    action: Action
+    output: str
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    """One input of an action, and the supply that it takes."""
+
+    action: Action
+    key: str
+    supply: Supply

@@ -1,0 +1,79 @@
+"""What planning returns, as frozen objects: flows and plans."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rdflib import Graph, URIRef
+
+from kgflow.core.step import Phrase, Step
+from kgflow.core.triples import flow_triples
+from kgflow.namespace import KGF
+from kgflow.support.terms import to_graph
+
+
+class Status(StrEnum):
+    OK = "ok"
+    OUT_OF_SCOPE = "out_of_scope"
+    NO_FLOW = "no_flow"
+    CUT_SHORT = "cut_short"
+    """A limit stopped the search before it found a flow, so there may be one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """Calls that meet every input, in an order that can run. A higher score is better."""
+
+    steps: tuple[Step, ...]
+    goals: tuple[URIRef, ...]
+    score: float = 0.0
+
+    @property
+    def answers(self) -> tuple[Step, ...]:
+        """The steps whose results are the flow's own: its goals, and those that feed no other."""
+        feeding = {binding.step for step in self.steps for binding in step.inputs}
+        return tuple(s for s in self.steps if s.action.iri in self.goals or s.id not in feeding)
+
+    def to_graph(self) -> Graph:
+        """The flow as RDF, in the `kgf:` vocabulary."""
+        return to_graph(flow_triples(self.steps, self.goals, self.score), {"kgf": str(KGF)})
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    """A flow that a SHACL shape refused."""
+
+    flow: Flow
+    shape: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A part of the utterance that the best flow does nothing about."""
+
+    phrase: Phrase
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The answer to a request: its flows, best first, and why there are no others."""
+
+    status: Status
+    flows: tuple[Flow, ...] = ()
+    utterance: str | None = None
+    complete: bool = True
+    """False where a limit cut the search short."""
+    dropped: tuple[Dropped, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    reasons: tuple[str, ...] = ()
+    """Why the request was declined, or which inputs nothing supplies."""
+
+    def to_graph(self) -> Graph:
+        """Every flow as RDF, each with its `kgf:rank`."""
+        triples = (
+            triple
+            for rank, flow in enumerate(self.flows, 1)
+            for triple in flow_triples(flow.steps, flow.goals, flow.score, self.utterance, rank)
+        )
+        return to_graph(triples, {"kgf": str(KGF)})

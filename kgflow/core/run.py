@@ -1,0 +1,88 @@
+"""What running returns, as frozen objects: runs, their calls, and the values found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from rdflib import PROV, Graph
+
+from kgflow.core.flow import Flow
+from kgflow.core.step import Step
+from kgflow.namespace import KGF
+
+CALL_TIMEOUT = 30.0
+"""Seconds for one call, with its pages and retries."""
+MAX_REPLY = 32 * 2**20
+"""Bytes for one call, once decompressed."""
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    """It changed nothing."""
+    UNKNOWN = "unknown"
+    """A write that may or may not have taken effect."""
+    NOT_SENT = "not_sent"
+
+
+class RunStatus(StrEnum):
+    DONE = "done"
+    STOPPED = "stopped"
+    DRY_RUN = "dry_run"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One value of an output, and how a person would know it."""
+
+    value: Any
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A step with its resolved values. Secrets in them are masked."""
+
+    step: Step
+    inputs: Mapping[str, Any]
+    writes: bool
+    target: str = ""
+    """For HTTP, the method and the URL."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """For inputs that were looked up, how a person would know them."""
+    outcome: Outcome = Outcome.NOT_SENT
+    outputs: Mapping[str, tuple[Item, ...]] = field(default_factory=dict)
+    complete: bool = True
+    """False where a limit left results unread, or where they only nearly have the name said."""
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: str
+    status: RunStatus
+    flow: Flow
+    calls: tuple[Call, ...]
+    reason: str = ""
+    """Why it stopped."""
+    trace: Path | None = None
+    """A dry run has none."""
+
+    @property
+    def results(self) -> tuple[Call, ...]:
+        """The calls that were asked for, without those that only served them."""
+        serving = {binding.step for step in self.flow.steps for binding in step.inputs}
+        return tuple(
+            call
+            for call in self.calls
+            if call.step.id not in serving or call.step.action.iri in self.flow.goals
+        )
+
+    def to_graph(self) -> Graph:
+        """The trace, in PROV-O and the `kgf:` vocabulary."""
+        graph = Graph(bind_namespaces="core")
+        graph.bind("kgf", KGF)
+        graph.bind("prov", PROV)
+        return graph.parse(data=self.trace.read_bytes(), format="nt") if self.trace else graph

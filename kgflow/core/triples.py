@@ -1,0 +1,131 @@
+"""Flows as RDF, in the `kgf:` vocabulary."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cache
+from hashlib import blake2b
+from math import isfinite
+
+from pyoxigraph import Literal, NamedNode, Quad
+from rdflib import RDF, XSD, URIRef
+
+from kgflow.core.action import Value
+from kgflow.core.step import Binding, Phrase, Source, Step, field_path
+from kgflow.namespace import KGF
+
+_IS_A = NamedNode(RDF.type)
+SOURCES = {
+    Source.UTTERANCE: "Utterance",
+    Source.STEP: "EarlierStep",
+    Source.USER: "User",
+    Source.GIVEN: "Given",
+    Source.DEFAULT: "Default",
+}
+
+
+@cache
+def _kgf(name: str) -> NamedNode:
+    return NamedNode(KGF[name])
+
+
+def flow_triples(
+    steps: Sequence[Step],
+    goals: Sequence[URIRef],
+    score: float,
+    utterance: str | None = None,
+    rank: int | None = None,
+) -> Iterator[Quad]:
+    """A flow's triples. Its IRI is a digest of its content, so the same flow keeps its name."""
+    calls = call_digests(steps)
+    words = [phrase for s in steps for phrase in (s.cue, *(b.phrase for b in s.inputs)) if phrase]
+    links = [binding.step for step in steps for binding in step.inputs]
+    name = f"urn:kgflow:flow:{_digest((calls, links, words, list(map(str, goals)), utterance))}"
+    flow = NamedNode(name)
+    yield Quad(flow, _IS_A, _kgf("Flow"))
+    yield Quad(flow, _kgf("score"), literal(round(score, 9) + 0.0))
+    if utterance is not None:
+        yield Quad(flow, _kgf("utterance"), Literal(utterance))
+    if rank is not None:
+        yield Quad(flow, _kgf("rank"), Literal(rank))
+    for goal in goals:
+        yield Quad(flow, _kgf("goal"), NamedNode(goal))
+    if len(goals) > 1:
+        cells = [NamedNode(f"{name}#goal{n}") for n in range(1, len(goals) + 1)]
+        yield Quad(flow, _kgf("goalOrder"), cells[0])
+        for cell, goal, rest in zip(cells, goals, [*cells[1:], NamedNode(RDF.nil)], strict=True):
+            yield Quad(cell, NamedNode(RDF.first), NamedNode(goal))
+            yield Quad(cell, NamedNode(RDF.rest), rest)
+
+    nodes = {step.id: NamedNode(f"{name}#{step.id}") for step in steps}
+    for position, step in enumerate(steps, 1):
+        node = nodes[step.id]
+        yield Quad(flow, _kgf("step"), node)
+        yield Quad(node, _IS_A, _kgf("Step"))
+        yield Quad(node, _kgf("position"), Literal(position))
+        yield Quad(node, _kgf("action"), NamedNode(step.action.iri))
+        yield Quad(node, _kgf("call"), Literal(calls[step.id]))
+        if step.cue:
+            yield from _phrase(node, step.cue)
+        types = {port.key: port.type for port in step.action.inputs}
+        for number, binding in enumerate(step.inputs, 1):
+            binding_node = NamedNode(f"{name}#{step.id}-{number}")
+            yield Quad(node, _kgf("binding"), binding_node)
+            yield Quad(binding_node, _kgf("position"), Literal(number))
+            yield from _binding(binding_node, binding, types[binding.key], nodes)
+
+
+def call_digests(steps: Sequence[Step]) -> dict[str, str]:
+    """For each step's id, a digest that two steps share when they make the same call."""
+    digests: dict[str, str] = {}
+
+    def value(step: Step, binding: Binding) -> object:
+        if binding.step:
+            return digests[binding.step], binding.output, binding.fields
+        if binding.source is Source.USER:
+            return step.id  # two questions may get two answers
+        known = binding.phrase.text if binding.phrase and binding.value is None else binding.value
+        return str(known).casefold(), binding.fields
+
+    for step in steps:
+        values = [(binding.key, value(step, binding)) for binding in step.inputs]
+        digests[step.id] = _digest((str(step.action.iri), values))
+    return digests
+
+
+def literal(value: Value) -> Literal:
+    if isinstance(value, float) and isfinite(value):  # rdflib writes a double to seven digits only
+        return Literal(f"{Decimal(str(value)):f}", datatype=NamedNode(XSD.decimal))
+    # The library's own conversion takes only integers of 64 bits, and only valid Unicode.
+    if isinstance(value, bool | float):
+        return Literal(value)
+    if isinstance(value, int):
+        return Literal(str(value), datatype=NamedNode(XSD.integer))
+    return Literal(str(value).encode(errors="replace").decode())
+
+
+def _binding(
+    node: NamedNode, binding: Binding, type: URIRef, steps: dict[str, NamedNode]
+) -> Iterator[Quad]:
+    yield Quad(node, _IS_A, _kgf("Binding"))
+    yield Quad(node, _kgf("key"), Literal(binding.key))
+    yield Quad(node, _kgf("type"), NamedNode(type))
+    yield Quad(node, _kgf("source"), _kgf(SOURCES[binding.source]))
+    if binding.phrase:
+        yield from _phrase(node, binding.phrase)
+    if binding.value is not None:
+        yield Quad(node, _kgf("value"), literal(binding.value))
+    if binding.step:
+        yield Quad(node, _kgf("fromStep"), steps[binding.step])
+        yield Quad(node, _kgf("fromOutput"), Literal(str(binding.output)))
+    if binding.fields:
+        yield Quad(node, _kgf("fromField"), Literal(field_path(binding.fields)))
+
+
+def _phrase(node: NamedNode, phrase: Phrase) -> Iterator[Quad]:
+    yield Quad(node, _kgf("text"), Literal(phrase.text))
+    yield Quad(node, _kgf("start"), Literal(phrase.start))
+    yield Quad(node, _kgf("end"), Literal(phrase.end))
+
+
+def _digest(content: object) -> str:
+    return blake2b(ascii(content).encode(), digest_size=8).hexdigest()

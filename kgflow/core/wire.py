@@ -1,0 +1,63 @@
+"""How an action is carried out, as frozen objects. Planning never looks at these."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Place(StrEnum):
+    """A part of an HTTP request. Each is also the `kgf:` term that puts an input there."""
+
+    HEADER = "header"
+    QUERY = "query"
+    COOKIE = "cookie"
+    BODY = "body"
+
+
+@dataclass(frozen=True, slots=True)
+class Wire:
+    """Where a port's value goes in a request, or where it is found in a reply."""
+
+    place: Place | None = None
+    name: str = ""
+    """Of the header, parameter or cookie; for the body, a JSON Pointer."""
+    separator: str | None = None
+    select: str | None = None
+    together: bool = False
+    picks: bool = False
+    parameter: str | None = None
+    """What an imported document calls the port: a path parameter's name, or an IRI in FnO."""
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    name: str = ""
+    base_url: str | None = None
+    description: str = ""
+    headers: tuple[str, ...] = ()
+    api_key: Wire = Wire(Place.HEADER, "X-API-Key")
+    document: str | None = None
+    """The OpenAPI document that it was imported from, as a URL or a relative one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Http:
+    method: str
+    path: str
+    service: Service = Service()
+    content_type: str = "application/json"
+    headers: tuple[str, ...] = ()
+    next_page: str | None = None
+    page_parameter: str | None = None
+    operation_id: str | None = None
+    operation_path: str | None = None
+    """A JSON Pointer into the service's document, for an operation with no id of its own."""
+
+    @property
+    def changes_state(self) -> bool:
+        """Whatever the catalog claims. A POST may be a search, so there the catalog decides."""
+        return self.method in ("PUT", "PATCH", "DELETE")
+
+
+def json_pointer(keys: Iterable[str | int]) -> str:
+    return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in keys)

@@ -1,0 +1,24 @@
+"""Which server a URL names. Secrets are tied to that."""
+
+import ipaddress
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+Origin = tuple[str, str, int]
+_PORTS = {"http": 80, "https": 443, "smtp": 587, "smtps": 465, "imap": 143, "imaps": 993}
+
+
+def origin_of(url: str) -> Origin | None:
+    """The scheme, host and port. A URL that parsers could read in two ways has none."""
+    with suppress(KeyError, ValueError):
+        parts = urlsplit(url)
+        if parts.hostname and not re.search(r"[@\\\s]", parts.netloc):
+            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
+    return None
+
+
+def is_loopback(host: str | None) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host or "").is_loopback
+    return host == "localhost"
