@@ -1,0 +1,114 @@
+"""RDF in, `Catalog` out."""
+
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from kgflow.catalog.catalog import Catalog
+from kgflow.catalog.corrections import corrected
+from kgflow.catalog.documents import Document, RdfSource, is_url, read_documents
+from kgflow.catalog.endpoint import Endpoint
+from kgflow.catalog.fetching import fetch_whole
+from kgflow.catalog.names import Names
+from kgflow.catalog.reasoning import classify
+from kgflow.catalog.remote import RemoteCatalog
+from kgflow.catalog.shacl import Shapes
+from kgflow.catalog.spelling import missing_imports, unknown_terms
+from kgflow.catalog.statements import MalformedError
+from kgflow.catalog.store import merge
+from kgflow.catalog.validation import Finding, Report, Validator
+from kgflow.errors import CatalogError, EndpointError
+from kgflow.support.files import shipped
+
+__all__ = ["BUNDLED", "Catalog", "Endpoint", "Finding", "RdfSource", "Report", "load", "validate"]
+
+BUNDLED = shipped("ontology", "assistant")
+"""The bundled catalog's folder. Load it beside your own files to extend it."""
+
+
+def load(*sources: RdfSource | Endpoint, reason: bool = False) -> Catalog:
+    """Load RDF files, folders, rdflib graphs and SPARQL endpoints as one catalog.
+
+    With no source it is the bundled one. An endpoint is a URL or an `Endpoint`.
+    With `reason`, matching also follows the subsumptions that HermiT infers.
+
+    >>> load().action("book_taxi").label
+    'book a taxi'
+
+    Raises:
+        InputError: a source cannot be read, or is not valid RDF.
+        CatalogError: the catalog has a fault that would make planning misread it.
+        EndpointError: a store does not give a whole answer.
+        ReasonerError: `reason` is set, and Java is missing.
+    """
+    located = _locate(sources)
+    if len(located) == 1 and isinstance(located[0], Endpoint) and not reason:
+        return RemoteCatalog(located[0], _compile)
+    with _without_collection():
+        return _compile(_read(located), reason=reason)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading makes many objects and no garbage, and looking for some costs a fifth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _locate(sources: Sequence[RdfSource | Endpoint]) -> list[RdfSource | Endpoint]:
+    located = [Endpoint(s) if isinstance(s, str) and is_url(s) else s for s in sources or [BUNDLED]]
+    if (
+        len(
+            {each.origin for each in located if isinstance(each, Endpoint) and each.has_credentials}
+        )
+        > 1
+    ):
+        raise EndpointError(
+            "The credentials in the environment would go to several servers. Use one store."
+        )
+    return located
+
+
+def _read(sources: Sequence[RdfSource | Endpoint]) -> list[Document]:
+    documents = read_documents(each for each in sources if not isinstance(each, Endpoint))
+    return corrected(documents + [fetch_whole(e) for e in sources if isinstance(e, Endpoint)])
+
+
+def _compile(documents: list[Document], *, reason: bool = False) -> Catalog:
+    store = merge(documents)
+    sound = not unknown_terms(store)
+    if sound and reason:
+        classification = classify(store)
+        store.extend(classification.subsumptions)
+        sound = not classification.faults
+    if sound:
+        warnings = [f"{doc.name}: {message}" for doc, message in missing_imports(documents, store)]
+        with suppress(MalformedError):
+            return Catalog(store, Names(documents), warnings)
+    # pySHACL is slow on a large catalog, so it runs only once there is something to explain.
+    errors = Validator(documents).run(reason=reason).errors
+    raise CatalogError("\n".join(map(str, errors)) or "The catalog has a malformed kgf: value.")
+
+
+def validate(
+    *sources: RdfSource | Endpoint, shapes: Iterable[RdfSource] = (), reason: bool = False
+) -> Report:
+    """Check a catalog against `shapes/catalog/` and any further `shapes`.
+
+    With `reason`, HermiT also looks for inconsistency and unsatisfiable types.
+
+    >>> validate(BUNDLED).conforms
+    True
+
+    Raises:
+        InputError: a source cannot be read, or is not valid RDF.
+        ReasonerError: `reason` is set, and Java is missing.
+    """
+    validator = Validator(_read(_locate(sources)))
+    further = list(shapes)
+    return validator.run([Shapes(further)] if further else [], reason=reason)

@@ -1,0 +1,153 @@
+"""A loaded catalog: its actions and types, and SPARQL over it."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from functools import cache, cached_property
+from itertools import chain
+
+import pyoxigraph as ox
+from rdflib import OWL, RDF, RDFS, Graph, URIRef
+from rdflib.query import Result
+from rdflib.term import Node
+
+from kgflow.catalog import sparql
+from kgflow.catalog.compiler import Compiler
+from kgflow.catalog.links import Links
+from kgflow.catalog.names import Names
+from kgflow.core.action import Action, Supply, Type
+from kgflow.support.terms import to_graph, to_oxigraph
+
+
+class Catalog:
+    """Actions with typed inputs and outputs. It never changes; `kgflow.load` makes one.
+
+    Attributes:
+        actions: every action by its IRI, in the order of the IRIs.
+        types: every class that a port carries, by its IRI.
+        warnings: what loading noticed and went on without, such as an `owl:imports`.
+    """
+
+    def __init__(self, store: ox.Store, names: Names, warnings: Iterable[str] = ()) -> None:
+        compiler = Compiler(store)
+        self.actions: Mapping[URIRef, Action] = compiler.actions()
+        self.types: Mapping[URIRef, Type] = compiler.types()
+        self.warnings = tuple(warnings)
+        self.names = names
+        self._store = store
+        self.links = Links(store, self.actions, self.types)
+
+    def __repr__(self) -> str:
+        return f"<Catalog of {len(self.actions)} actions and {len(self.types)} types>"
+
+    @cached_property
+    def goals(self) -> tuple[Action, ...]:
+        """The actions that an utterance can ask for."""
+        return tuple(action for action in self.actions.values() if not action.helper)
+
+    @cached_property
+    def cost_range(self) -> tuple[float, float]:
+        """What the cheapest action costs, and the dearest."""
+        costs = [action.cost for action in self.actions.values()]
+        return min(costs), max(costs)
+
+    def action(self, name: str) -> Action:
+        """The action with this IRI, prefixed name or unique local name.
+
+        Raises:
+            InputError: no action has that name, or several do.
+        """
+        return self.actions[self.names.resolve(name, self.actions, "action")]
+
+    def action_iri(self, name: str) -> URIRef:
+        return self.action(name).iri
+
+    def part(
+        self, goals: Sequence[URIRef], have: Sequence[URIRef], want: Sequence[URIRef]
+    ) -> "Catalog":
+        """A catalog with all that these need. Of one in a store, only that much is fetched."""
+        return self
+
+    def narrowed(self, actions: Collection[Action], supplies: Collection[Supply]) -> "Catalog":
+        """A view in which only these actions, and these supplies of others, feed anything."""
+        view = copy(self)
+        view.links = copy(self.links)
+        kept = {*actions, *(each.action for each in supplies)}
+
+        def narrowed(type: URIRef) -> tuple[Supply, ...]:
+            if kept.isdisjoint(self.links.producers(type)):
+                return ()
+            own = sorted(kept, key=lambda action: str(action.iri))
+            every = (Supply(a, *source) for a in own for source in self.links.sources(a, type))
+            return tuple(each for each in every if each.action in actions or each in supplies)
+
+        view.links.supplies = cache(narrowed)
+        return view
+
+    def type_iri(self, name: str) -> URIRef:
+        """The class with this IRI, prefixed name or unique local name.
+
+        Raises:
+            InputError: no class has that name, or several do.
+        """
+        return self.names.resolve(name, self._classes, "type")
+
+    def query(
+        self, query: str, *graphs: Graph, bindings: Mapping[str, Node] | None = None
+    ) -> Result:
+        """Run SPARQL, or a query of `queries/` by name, over the catalog and further graphs.
+
+        >>> import kgflow
+        >>> bool(kgflow.load().query("ASK { :book_taxi a kgf:Action }"))
+        True
+
+        Raises:
+            QueryError: the query is not valid, or uses SERVICE.
+        """
+        store = self._store
+        if graphs:
+            store = ox.Store()
+            store.extend(self._store)
+            store.extend(ox.Quad(*map(to_oxigraph, triple)) for triple in chain(*graphs))  # type: ignore[arg-type]
+        text = sparql.named_queries().get(query, query)
+        return sparql.run(store, text, self.names.prefixes, bindings or {})
+
+    def to_graph(self) -> Graph:
+        """A copy of the catalog's triples."""
+        return to_graph(self._store, self.names.prefixes)
+
+    def quads(self) -> Iterator[ox.Quad]:
+        yield from self._store
+
+    def describe(self, iri: URIRef, through: tuple[URIRef, ...] | None = None) -> list[ox.Quad]:
+        """All that the catalog says of a resource, and of whatever that leads to but actions.
+
+        With `through`, only those properties are followed.
+        """
+        links = None if through is None else set(map(ox.NamedNode, through))
+        start = ox.NamedNode(iri)
+        quads, seen, queue = [], {start}, deque([start])
+        while queue:
+            for quad in self._store.quads_for_pattern(queue.popleft(), None, None):
+                quads.append(quad)
+                node = quad.object
+                if links is not None and quad.predicate not in links:
+                    continue
+                if isinstance(node, ox.Literal | ox.Triple) or node in seen:
+                    continue
+                if isinstance(node, ox.BlankNode) or URIRef(node.value) not in self.actions:
+                    seen.add(node)  # type: ignore[arg-type]
+                    queue.append(node)  # type: ignore[arg-type]
+        return quads
+
+    @cached_property
+    def _classes(self) -> frozenset[URIRef]:
+        def matching(predicate: URIRef, object: URIRef | None = None) -> Iterator[ox.Quad]:
+            node = ox.NamedNode(object) if object else None
+            return self._store.quads_for_pattern(None, ox.NamedNode(predicate), node)
+
+        links = [*matching(RDFS.subClassOf), *matching(OWL.equivalentClass)]
+        declarations = [*matching(RDF.type, OWL.Class), *matching(RDF.type, RDFS.Class)]
+        nodes = [quad.subject for quad in links + declarations] + [quad.object for quad in links]
+        named = (URIRef(node.value) for node in nodes if isinstance(node, ox.NamedNode))
+        return frozenset({*self.types, *named})

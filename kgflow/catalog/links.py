@@ -1,0 +1,112 @@
+"""What can feed what. The property paths in `queries/` decide, each type when it is first met."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from sys import intern
+
+import pyoxigraph as ox
+from rdflib import URIRef
+
+from kgflow.catalog import sparql
+from kgflow.catalog.index import ForwardIndex
+from kgflow.core.action import Action, Supply, Type
+from kgflow.namespace import XSD_OR_RDF
+
+Route = tuple[str, ...]
+"""The keys of the fields that lead into a value. The value itself has none."""
+
+
+class Links:
+    def __init__(
+        self, store: ox.Store, actions: Mapping[URIRef, Action], types: Mapping[URIRef, Type]
+    ) -> None:
+        self._store = store
+        self._actions = actions
+        self._types = types
+        self.fits = cache(self._fits)
+        self.supplies = cache(self._supplies)
+        self.producers = cache(lambda type: frozenset(each.action for each in self.supplies(type)))
+        self.sources = cache(self._sources)
+        self.twins = cache(self._twins)
+        self._subtypes = cache(self._subtypes_of)
+
+    @cached_property
+    def index(self) -> ForwardIndex:
+        return ForwardIndex(self._actions.values(), self.fits)
+
+    def is_key(self, type: URIRef) -> bool:
+        """Whether it is a class whose values name things: opaque, a field, or a part of a path."""
+        return type in self._keys
+
+    @cached_property
+    def _keys(self) -> frozenset[URIRef]:
+        types = self._types
+        fields = {port.type for each in types.values() for port in each.fields}
+        bound = ((action, action.http) for action in self._actions.values() if action.binding)
+        fields |= {p.type for a, http in bound for p in a.inputs if f"{{{p.key}}}" in (http or "")}
+        return frozenset(
+            iri
+            for iri, each in types.items()
+            if each.opaque or (iri in fields and not each.complex and not each.choices)
+            if not str(iri).startswith(XSD_OR_RDF)
+        )
+
+    def same(self, one: URIRef, other: URIRef) -> bool:
+        """Whether two classes are one, or equivalent."""
+        return one == other or (
+            str(other) in self.fits(str(one))
+            and one in self._subtypes(other)
+            and other in self._subtypes(one)
+        )
+
+    def routes(self, held: URIRef, needed: URIRef) -> Iterator[Route]:
+        """The ways from a value of one type to each part of it that fits another."""
+        fitting = self._subtypes(needed)
+        # Each class is opened once, at its shallowest, so `User.manager` does not loop.
+        opened = set()
+        queue: deque[tuple[URIRef, Route]] = deque([(held, ())])
+        while queue:
+            type, route = queue.popleft()
+            if type in fitting:
+                yield route
+            if type not in opened and type in self._types:
+                opened.add(type)
+                queue.extend((port.type, (*route, port.key)) for port in self._types[type].fields)
+
+    def routes_from(
+        self, held: Iterable[URIRef], needed: URIRef
+    ) -> Iterator[tuple[int, URIRef, Route]]:
+        """The same from several values, each with its number and type."""
+        for number, type in enumerate(held):
+            if str(needed) in self.fits(str(type)):
+                yield from ((number, type, route) for route in self.routes(type, needed))
+
+    def _fits(self, type: str) -> frozenset[str]:
+        """The types that a value of this one can fill."""
+        rows = sparql.select(self._store, "fits", type=type)
+        return frozenset({intern(type), *(intern(row["fits"].value) for row in rows)})
+
+    def _subtypes_of(self, type: URIRef) -> frozenset[URIRef]:
+        rows = sparql.select(self._store, "subtypes", type=type)
+        return frozenset({type, *(URIRef(row["subtype"].value) for row in rows)})
+
+    def _supplies(self, type: URIRef) -> tuple[Supply, ...]:
+        """Every output, and field of an output, that fits an input of a type."""
+        supplies = []
+        for row in sparql.select(self._store, "producers", type=type):
+            action = self._actions[URIRef(row["action"].value)]
+            output = action.output(row["output"].value)
+            supplies += [Supply(action, output.key, way) for way in self.routes(output.type, type)]
+        return tuple(supplies)
+
+    def _sources(self, action: Action, type: URIRef) -> list[tuple[str, Route]]:
+        """Those of one action."""
+        found = self.routes_from((port.type for port in action.outputs), type)
+        return [(action.outputs[number].key, route) for number, _, route in found]
+
+    def _twins(self, action: Action) -> list[tuple[URIRef, int]]:
+        """The types that several of an action's required inputs have, and how many have each."""
+        types = [port.type for port in action.inputs if port.required]
+        groups = {tuple(other for other in types if self.same(type, other)) for type in types}
+        return sorted((group[0], len(group)) for group in groups if len(group) > 1)
