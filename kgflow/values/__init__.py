@@ -1,0 +1,1 @@
+"""From words to typed values: numbers, addresses, dates and times. It needs no model."""
