@@ -1,0 +1,83 @@
+"""A flow under construction, and the `Flow` that a finished one becomes."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from kgflow.core.action import Action, Supply
+from kgflow.core.flow import Flow
+from kgflow.core.step import Binding, Step, step_id
+from kgflow.search.bindings.pricing import Node, Outlook
+from kgflow.search.problem import UNSAID, Problem
+
+
+class Bound(NamedTuple):
+    """A binding, with what tells its value from others."""
+
+    binding: Binding
+    identity: Hashable = None
+
+
+class Frame(NamedTuple):
+    """A call whose inputs are being met. Its parent waits for its result."""
+
+    node: Node
+    goal: int
+    outside: Outlook
+    """Of the inputs that the parents and later goals still have open."""
+    parent: "Frame | None" = None
+    supply: Supply | None = None
+    """What the parent takes from it."""
+    level: int = 1
+    path: int = 0
+    """The actions of this frame and its parents."""
+    upstream: int = 0
+    """The actions whose results reach this call so far."""
+    at: int = 0
+    """The input to meet next."""
+    bound: tuple[Bound, ...] = ()
+    cue: int | None = None
+    read_before: int = 0
+    """The mentions that were read when the frame was opened."""
+    allowed: int = -1
+    """The mentions that this call and its feeders may read."""
+    further: int = 0
+    """Where a list input has a value already, the mentions that its next one may come from."""
+
+
+class Done(NamedTuple):
+    """A call with every input met."""
+
+    action: Action
+    bound: tuple[Bound, ...]
+    cue: int | None
+    upstream: int
+    goal: int
+
+
+class Partial(NamedTuple):
+    """Calls are finished depth first, so those that are done stand in an order that can run."""
+
+    frame: Frame | None
+    cost: float = 0.0
+    done: tuple[Done, ...] = ()
+    called: int = 0
+    """The actions of the calls that are done."""
+    read: int = 0
+    callee: int | None = None
+    """Where set, it stands for this callee that reads no words, and for all that cost more."""
+
+
+def assemble(partial: Partial, problem: Problem, cost: float) -> Flow:
+    """The finished flow, scored by its cost."""
+    said = {n: each.phrase for n, each in enumerate(problem.mentions) if each.phrase != UNSAID}
+    steps = tuple(
+        Step(
+            step_id(number),
+            done.action,
+            tuple(bound.binding for bound in done.bound),
+            None if done.cue is None else said.get(done.cue),
+        )
+        for number, done in enumerate(partial.done)
+    )
+    goals = tuple(goal.iri for goal in problem.goals)
+    return Flow(steps, goals, -cost)

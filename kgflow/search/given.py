@@ -1,0 +1,47 @@
+"""Values that a caller gives by key, as mentions, so that the flows which take them come first."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rdflib import URIRef
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Action
+from kgflow.core.flow import Flow
+from kgflow.core.step import Binding, Phrase, Source, Step
+from kgflow.search.problem import Mention, Reading
+from kgflow.search.slots import SlotMap
+
+_UNUSED = 100.0
+"""What a flow pays for a key that it does not take: more than any detour to take it."""
+
+
+def mentions_of(keys: Iterable[str], slot_map: SlotMap) -> tuple[Mention, ...]:
+    """A key is an input's, alone or after its action's local name and a dot."""
+    inputs = [slot for slot in slot_map.slots if slot.port]
+    return tuple(
+        Mention(
+            Phrase(key, number, number + 1),
+            {s: Reading(0) for s in inputs if key in (s.key, f"{s.action.name}.{s.key}")},
+            _UNUSED,
+        )
+        for number, key in enumerate(keys)
+    )
+
+
+def types_of(keys: Iterable[str], goal: Action, catalog: Catalog) -> tuple[URIRef, ...]:
+    """The types of the goal's given inputs that nobody would be asked for."""
+    names = {key.removeprefix(f"{goal.name}.") for key in keys}
+    given = (port.type for port in goal.inputs if port.key in names)
+    return tuple(type for type in given if not catalog.types[type].known_by_heart)
+
+
+def as_given(flow: Flow) -> Flow:
+    """The flow with what it read from those mentions marked as given."""
+
+    def given(step: Step, binding: Binding) -> Binding:
+        type = str(step.action.input(binding.key).type)
+        return Binding(binding.key, Source.GIVEN, value=type) if binding.phrase else binding
+
+    steps = (replace(s, inputs=tuple(given(s, b) for b in s.inputs)) for s in flow.steps)
+    return replace(flow, steps=tuple(steps))

@@ -1,0 +1,85 @@
+"""What a search is asked: goals or wanted types, what was said, and what each choice costs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rdflib import URIRef
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Action, Value
+from kgflow.core.step import Phrase
+from kgflow.search.slots import Slot
+
+UNSAID = Phrase("", 0, 0)
+"""Of a mention that the utterance only implies."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One way to take a mention: its cost, and the value that it then has."""
+
+    cost: float
+    value: Value | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Words that may carry a value. A flow reads them into one slot, or pays for ignoring them.
+
+    Costs are negative log probabilities, less that of the likeliest choice.
+    """
+
+    phrase: Phrase
+    readings: Mapping[Slot, Reading]
+    ignored: float
+    goal: int = 0
+    """Which of the problem's goals the words belong to."""
+    shared: bool = False
+    """Whether every step that has one of its slots may read it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Costs:
+    """What a flow pays, beside its readings. None may be negative."""
+
+    call: float = 1.0
+    """For each unit of an action's own cost."""
+    ask: float = 0.0
+    link: float = 0.0
+    """For taking a value from a step."""
+    guess: float = 0.0
+    """For a call, or a use of its result, that nothing in the utterance points to."""
+
+    @classmethod
+    def for_utterances(cls, catalog: Catalog) -> "Costs":
+        """However dear an action is, calling it costs less than ignoring what was said."""
+        return cls(call=0.15 / max(1, catalog.cost_range[1]), ask=0.1, link=0.09, guess=2.0)
+
+    def calling(self, action: Action, *, cued: bool = False) -> float:
+        """A helper that needs nothing picks its result by itself, so it must be called for."""
+        picks = action.helper and not cued and not _needs_input(action)
+        return self.call * action.cost + self.guess * picks
+
+    def reading_nothing(self, action: Action, could_ask: bool) -> float:
+        """Asking beats a call that nothing points to. So does any call, over one that lists all."""
+        lists_all = not action.helper and not _needs_input(action)
+        return self.guess * (could_ask + lists_all / 2)
+
+
+FOR_GOALS = Costs(ask=2e-6, link=1e-6)
+"""The actions' own costs. Questions only break ties."""
+
+
+def _needs_input(action: Action) -> bool:
+    return any(port.required for port in action.inputs)
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Either `goals` to carry out in order, or types to `want`, for which nobody is asked."""
+
+    costs: Costs = Costs()
+    goals: tuple[Action, ...] = ()
+    want: tuple[URIRef, ...] = ()
+    have: tuple[URIRef, ...] = ()
+    mentions: tuple[Mention, ...] = ()
