@@ -1,0 +1,1 @@
+"""Flows and plans as JSON, text and Mermaid."""

@@ -1,0 +1,56 @@
+"""Places in JSON replies and bodies, between JSONPath, which we use, and JSON Pointer."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import jsonpath_rfc9535 as jsonpath
+from jsonpath_rfc9535.segments import JSONPathChildSegment
+from jsonpath_rfc9535.selectors import IndexSelector, NameSelector, WildcardSelector
+
+from kgflow.core.action import Port
+
+Route = list[str | int | None]
+"""The keys that lead to a value in a reply. None stands for each item of a list."""
+
+
+def route_of(ports: Iterable[Port]) -> Route | None:
+    """None where a selector says more than a JSON Pointer can."""
+    route: Route = []
+    for port in ports:
+        own: Route = []
+        for segment in jsonpath.compile(port.wire.select or json_path([port.key])).segments:
+            match segment.selectors if isinstance(segment, JSONPathChildSegment) else ():
+                case [NameSelector(name=name)]:
+                    own.append(name)
+                case [IndexSelector(index=index)] if index >= 0:
+                    own.append(index)
+                case [WildcardSelector()]:
+                    own.append(None)
+                case _:
+                    return None
+        route += [*own, None] if port.many and None not in own else own
+    return route
+
+
+def json_path(route: Route) -> str:
+    plain = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+    return "$" + "".join(
+        f".{key}" if plain.fullmatch(str(key)) else f"[{json.dumps(key)}]" for key in route
+    )
+
+
+def payload(placed: list[tuple[str, Any]]) -> Any:
+    """From values by JSON Pointer, in which a 0 is the first place of an array."""
+    below: dict[str, list[tuple[str, Any]]] = {}
+    for pointer, value in placed:
+        if not pointer:
+            return value
+        key, slash, rest = pointer[1:].partition("/")
+        below.setdefault(key.replace("~1", "/").replace("~0", "~"), []).append(
+            (slash + rest, value)
+        )
+    if "0" in below and all(map(str.isdigit, below)):
+        return [payload(below[key]) for key in sorted(below, key=int)]
+    return {key: payload(values) for key, values in below.items()}

@@ -1,0 +1,117 @@
+"""Plans and actions as JSON values, and flows back from them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from kgflow.core.action import Action, Port
+from kgflow.core.flow import Flow, Plan
+from kgflow.core.step import Binding, Phrase, Source, Step, field_keys, field_path
+
+Json = dict[str, Any]
+
+
+def plan_json(plan: Plan, *, explain: bool = False) -> Json:
+    """A plan. With `explain`, also the flows that shapes dropped."""
+    answer: Json = {} if plan.utterance is None else {"utterance": plan.utterance}
+    answer |= {"status": plan.status.value, "complete": plan.complete}
+    answer["flows"] = [flow_json(flow) for flow in plan.flows]
+    if plan.left_out:
+        answer["left_out"] = [
+            _phrase(each.phrase) | {"reason": each.reason} for each in plan.left_out
+        ]
+    if plan.reasons:
+        answer["reasons"] = list(plan.reasons)
+    if explain:
+        answer["dropped"] = [
+            {"shape": each.shape, "message": each.message, "flow": flow_json(each.flow)}
+            for each in plan.dropped
+        ]
+    return answer
+
+
+def flow_json(flow: Flow) -> Json:
+    return {
+        "score": round(flow.score, 9) + 0.0,
+        "cost": round(sum(step.action.cost for step in flow.steps), 9),
+        "goals": [str(goal) for goal in flow.goals],
+        "steps": [_step(step) for step in flow.steps],
+    }
+
+
+def action_json(action: Action) -> Json:
+    return {
+        "iri": str(action.iri),
+        "label": action.label,
+        "description": action.description,
+        "read_only": action.read_only,
+        "helper": action.helper,
+        "cost": action.cost,
+        "http": action.http,
+        "inputs": [port_json(port) for port in action.inputs],
+        "outputs": [port_json(port) for port in action.outputs],
+    }
+
+
+def flow_from_json(flow: Json, action_named: Callable[[str], Action]) -> Flow:
+    """The inverse of `flow_json`.
+
+    Raises:
+        KeyError, TypeError, ValueError: it does not have that form.
+    """
+    steps = []
+    for step in flow["steps"]:
+        action = action_named(step["action"])
+        inputs = tuple(map(_read_binding, step["inputs"]))
+        if unknown := {each.key for each in inputs} - {port.key for port in action.inputs}:
+            raise ValueError(f"{action.name} has no input '{min(unknown)}'")
+        steps.append(Step(step["id"], action, inputs, _read_phrase(step.get("cue", {}))))
+    goals = tuple(action_named(goal).iri for goal in flow["goals"])
+    return Flow(tuple(steps), goals, float(flow.get("score", 0)))
+
+
+def _step(step: Step) -> Json:
+    answer: Json = {"id": step.id, "action": str(step.action.iri)}
+    if step.action.http:
+        answer["http"] = step.action.http
+    if step.cue:
+        answer["cue"] = _phrase(step.cue)
+    return answer | {"inputs": [_binding(binding) for binding in step.inputs]}
+
+
+def _binding(binding: Binding) -> Json:
+    answer: Json = {"key": binding.key, "from": binding.source.value}
+    if binding.phrase:
+        answer |= _phrase(binding.phrase) | {"value": binding.value}
+    elif binding.step:
+        answer |= {"step": binding.step, "output": binding.output}
+    elif binding.value is not None:
+        answer["type" if binding.source is Source.GIVEN else "value"] = binding.value
+    if binding.fields:
+        answer["field"] = field_path(binding.fields)
+    return answer
+
+
+def _read_binding(binding: Json) -> Binding:
+    return Binding(
+        binding["key"],
+        Source(binding["from"]),
+        _read_phrase(binding),
+        binding.get("value", binding.get("type")),
+        binding.get("step"),
+        binding.get("output"),
+        field_keys(binding["field"]) if "field" in binding else (),
+    )
+
+
+def _phrase(phrase: Phrase) -> Json:
+    return {"text": phrase.text, "span": [phrase.start, phrase.end]}
+
+
+def _read_phrase(holder: Json) -> Phrase | None:
+    return Phrase(holder["text"], *map(int, holder["span"])) if "span" in holder else None
+
+
+def port_json(port: Port) -> Json:
+    answer: Json = {"key": port.key, "type": str(port.type)}
+    answer |= {"optional": not port.required, "many": port.many}
+    return answer if port.default is None else answer | {"default": port.default}

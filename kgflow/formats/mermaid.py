@@ -1,0 +1,39 @@
+"""Plans as Mermaid flowcharts."""
+
+import re
+from collections.abc import Iterator
+
+from kgflow.core.flow import Flow, Plan
+from kgflow.core.step import Source
+from kgflow.formats.text import source_text
+
+
+def plan_mermaid(plan: Plan) -> str:
+    """One chart with a box for each flow. Calls are rectangles, and values are rounded."""
+    lines = ["flowchart LR"]
+    for rank, flow in enumerate(plan.flows, 1):
+        lines.append(f'  subgraph f{rank} ["flow {rank}"]')
+        lines += [f"    {line}" for line in _flow_lines(flow, f"f{rank}")]
+        lines.append("  end")
+    if not plan.flows:
+        lines.append(f"  none[{_label(plan.status.value.replace('_', ' '))}]")
+    return "\n".join(lines)
+
+
+def _flow_lines(flow: Flow, prefix: str) -> Iterator[str]:
+    ids = {step.id: f"{prefix}s{number}" for number, step in enumerate(flow.steps, 1)}
+    for step in flow.steps:
+        node = ids[step.id]
+        yield f"{node}[{_label(step.action.label)}]"
+        for number, binding in enumerate(step.inputs, 1):
+            if binding.source is Source.STEP and binding.step:
+                given = ".".join([str(binding.output), *binding.fields])
+                yield f"{ids[binding.step]} -->|{_label(f'{given} → {binding.key}')}| {node}"
+            else:
+                value = f"{node}v{number}([{_label(source_text(binding))}])"
+                yield f"{value} -->|{_label(binding.key)}| {node}"
+
+
+def _label(text: str) -> str:
+    """Anything that Mermaid or HTML could take for markup becomes a character code."""
+    return '"' + re.sub(r"[^\w .,'→:=+/@-]", lambda match: f"#{ord(match[0])};", text) + '"'

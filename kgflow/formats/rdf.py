@@ -1,0 +1,98 @@
+"""Flows read back from RDF. `core/triples.py` writes it."""
+
+from decimal import Decimal
+
+from rdflib import RDF, Graph, Literal, URIRef
+from rdflib.term import Node
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Action, Value
+from kgflow.core.flow import Flow
+from kgflow.core.step import Binding, Phrase, Source, Step, field_keys, step_id
+from kgflow.core.triples import SOURCES
+from kgflow.errors import InputError
+from kgflow.namespace import KGF, local_name
+
+_SOURCES: dict[Node | None, Source] = {KGF[name]: source for source, name in SOURCES.items()}
+
+
+def read_flows(graph: Graph, catalog: Catalog) -> list[Flow]:
+    """The flows in a graph, by their rank: the inverse of `to_graph`.
+
+    >>> import kgflow
+    >>> catalog = kgflow.load()
+    >>> plan = kgflow.flows(catalog, goal="book_taxi")
+    >>> tuple(read_flows(plan.to_graph(), catalog)) == plan.flows
+    True
+
+    Raises:
+        InputError: a flow lacks a part, or names an action or input that the catalog lacks.
+    """
+    reader, ranked = _Reader(graph, catalog), []
+    for node in sorted(set(graph.subjects(RDF.type, KGF.Flow)), key=str):
+        try:
+            ranked.append((int(str(graph.value(node, KGF.rank) or 0)), reader.flow(node)))
+        except (InputError, ValueError) as error:
+            raise InputError(f"The flow {node} cannot be read. {error}") from error
+    return [flow for _, flow in sorted(ranked, key=lambda pair: pair[0])]
+
+
+class _Reader:
+    def __init__(self, graph: Graph, catalog: Catalog) -> None:
+        self._graph, self._catalog = graph, catalog
+
+    def flow(self, node: Node) -> Flow:
+        earlier: dict[Node, Step] = {}
+        for number, each in enumerate(self._in_order(node, KGF.step)):
+            action = self._catalog.action(self._text(each, KGF.action))
+            inputs = (self._binding(b, action, earlier) for b in self._in_order(each, KGF.binding))
+            earlier[each] = Step(step_id(number), action, tuple(inputs), self._phrase(each))
+        order = self._graph.value(node, KGF.goalOrder)
+        goals = self._graph.items(order) if order else self._graph.objects(node, KGF.goal)
+        iris = tuple(self._catalog.action(str(goal)).iri for goal in goals)
+        return Flow(tuple(earlier.values()), iris, float(self._text(node, KGF.score)))
+
+    def _binding(self, node: Node, action: Action, earlier: dict[Node, Step]) -> Binding:
+        key, value = self._text(node, KGF.key), self._graph.value(node, KGF.value)
+        if key not in (port.key for port in action.inputs):
+            raise InputError(f"{action.name} has no input '{key}'. Plan again.")
+        if (source := _SOURCES.get(self._graph.value(node, KGF.source))) is None:
+            raise InputError(f"{node} has no known kgf:source. Plan again.")
+        step = output = None
+        if source is Source.STEP:
+            feeder, output = self._graph.value(node, KGF.fromStep), self._text(node, KGF.fromOutput)
+            if feeder not in earlier or output not in (
+                p.key for p in earlier[feeder].action.outputs
+            ):
+                raise InputError(f"No earlier step has the output '{output}'. Plan again.")
+            step = earlier[feeder].id
+        path = self._graph.value(node, KGF.fromField)
+        return Binding(
+            key,
+            source,
+            self._phrase(node),
+            _plain(value) if isinstance(value, Literal) else None,
+            step,
+            output,
+            () if path is None else field_keys(str(path)),
+        )
+
+    def _phrase(self, node: Node) -> Phrase | None:
+        if (node, KGF.text, None) not in self._graph:
+            return None
+        start, end = (int(self._text(node, each)) for each in (KGF.start, KGF.end))
+        return Phrase(self._text(node, KGF.text), start, end)
+
+    def _in_order(self, node: Node, link: URIRef) -> list[Node]:
+        parts = self._graph.objects(node, link)
+        return sorted(parts, key=lambda part: int(self._text(part, KGF.position)))
+
+    def _text(self, node: Node, link: URIRef) -> str:
+        if (value := self._graph.value(node, link)) is None:
+            raise InputError(f"{node} has no kgf:{local_name(link)}. Give the whole flow.")
+        return str(value)
+
+
+def _plain(literal: Literal) -> Value:
+    value = literal.toPython()
+    return float(value) if isinstance(value, Decimal) else value

@@ -1,0 +1,104 @@
+"""Plans as text, so that a flow can be taken in at a glance."""
+
+import re
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from kgflow.core.flow import Flow, Plan, Status
+from kgflow.core.step import Binding, Source, Step
+from kgflow.errors import counted
+from kgflow.namespace import local_name
+
+_MOST_DROPPED = 10
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plan_text(plan: Plan, *, explain: bool = False) -> Text:
+    """Styled lines. With `explain`, they also say which shape dropped which flow."""
+    return Text("\n").join(_plan_lines(plan, explain=explain))
+
+
+def flow_text(flow: Flow) -> Text:
+    return Text("\n").join(_flow_lines(flow))
+
+
+def printable(text: object) -> str:
+    """Text that cannot break a line or steer a terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def source_text(binding: Binding) -> str:
+    """Where a value comes from, in a few words."""
+    if binding.phrase:
+        said = f'"{binding.phrase.text}"'
+        if binding.value is None:
+            return f"{said} (too vague to resolve)"
+        return said if binding.value == binding.phrase.text else f"{said} = {binding.value}"
+    if binding.source is Source.STEP:
+        return ".".join([f"{binding.step}.{binding.output}", *binding.fields])
+    if binding.source is Source.GIVEN:
+        return ".".join([f"given {local_name(str(binding.value))}", *binding.fields])
+    return "ask the user" if binding.source is Source.USER else f"default {binding.value}"
+
+
+def _plan_lines(plan: Plan, *, explain: bool) -> Iterator[Text]:
+    if plan.status is not Status.OK:
+        yield Text(f"{plan.status.value.replace('_', ' ').capitalize()}.", "bold red")
+        yield from (Text(f"  {printable(reason)}") for reason in plan.reasons)
+    for rank, flow in enumerate(plan.flows, 1):
+        if rank > 1:
+            yield Text()
+        calls = counted(len(flow.steps), "call")
+        if any(step.action.cost != 1 for step in flow.steps):
+            calls += f", cost {sum(step.action.cost for step in flow.steps):g}"
+        measure = calls if plan.utterance is None else f"score {flow.score:z.2f}"
+        yield Text.assemble((f"{rank}. {_chain(flow)}", "bold"), (f"  ({measure})", "dim"))
+        yield from _flow_lines(flow)
+
+    notes = [f'Left out "{part.phrase.text}": {part.reason}' for part in plan.left_out]
+    if plan.flows and not plan.complete:
+        notes.append("The search reached its limit, so there may be better flows than these.")
+    if notes:
+        yield Text()
+    yield from (Text(printable(note), "yellow") for note in notes)
+    if explain:
+        yield from _dropped_lines(plan)
+
+
+def _dropped_lines(plan: Plan) -> Iterator[Text]:
+    if not plan.dropped and plan.status is not Status.OUT_OF_SCOPE:
+        yield from (Text(), Text("No shape dropped a flow.", "dim"))
+    for dropped in plan.dropped[:_MOST_DROPPED]:
+        yield Text()
+        yield Text.assemble(
+            (f"Dropped by {dropped.shape}: ", "bold red"), printable(dropped.message)
+        )
+        yield from _flow_lines(dropped.flow)
+    if (more := len(plan.dropped) - _MOST_DROPPED) > 0:
+        yield from (Text(), Text(f"{more} more were dropped; -f json lists them all.", "dim"))
+
+
+def _chain(flow: Flow) -> str:
+    return " → ".join(step.action.name for step in flow.steps) or "nothing to call"
+
+
+def _flow_lines(flow: Flow) -> Iterator[Text]:
+    width = max((len(each.key) for step in flow.steps for each in step.inputs), default=0)
+    for step in flow.steps:
+        yield _step_line(step)
+        for binding in step.inputs:
+            style = {Source.UTTERANCE: "green", Source.USER: "yellow"}.get(binding.source, "cyan")
+            key = f"        {printable(binding.key):{width}} ← "
+            yield Text.assemble(key, (printable(source_text(binding)), style))
+
+
+def _step_line(step: Step) -> Text:
+    line = Text.assemble((f"   {step.id} ", "cyan"), printable(step.action.label))
+    if step.action.http:
+        line.append(f"  {printable(step.action.http)}", "dim")
+    if step.cue:
+        line.append_text(Text.assemble(", for ", (f'"{printable(step.cue.text)}"', "green")))
+    if not step.action.read_only:
+        line.append("  [writes]", "red")
+    return line
