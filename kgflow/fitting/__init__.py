@@ -1,0 +1,1 @@
+"""Fitting each network to annotated sentences, which needs no planner."""

@@ -1,0 +1,1 @@
+"""The encoders and the PyTorch networks, and the file that holds them."""

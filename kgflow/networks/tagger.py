@@ -1,0 +1,79 @@
+"""The BiLSTM that tags each word with the slot that it fills, knowing slots by their text."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kgflow.networks.encoders import Vectors
+from kgflow.networks.profiles import MATCH_SIZE, TRAIT_SIZE
+from kgflow.networks.text import Batch, WordInput
+
+_HIDDEN = 128
+_SLOT = 96
+_JOINT = 32
+_BEFORE, _AFTER = 3, 2
+
+
+class Tagger(nn.Module):
+    """Scores, for each word: outside any value; begins one for each slot; continues one."""
+
+    def __init__(self, encoder_size: int) -> None:
+        super().__init__()
+        self.words = WordInput(encoder_size, 128, dropout=0.25)
+        self.goal = nn.Sequential(nn.Dropout(0.3), nn.Linear(encoder_size, 16))
+        self.lstm = nn.LSTM(self.words.size + 16, _HIDDEN, bidirectional=True, batch_first=True)
+        self.word = nn.Sequential(
+            nn.Dropout(0.2), nn.Linear(2 * _HIDDEN + self.words.size, 192), nn.ReLU()
+        )
+        self.own = nn.Linear(encoder_size, _SLOT, bias=False)
+        self.role = nn.Linear(encoder_size, _SLOT, bias=False)
+        self.traits = nn.Linear(TRAIT_SIZE, _SLOT)
+        self.slot = nn.Sequential(nn.ReLU(), nn.Linear(_SLOT, _SLOT + _JOINT))
+        self.heads = nn.Linear(192, _SLOT + _JOINT + 2)
+        self.matches = nn.Linear(MATCH_SIZE * (_BEFORE + 1 + _AFTER), _JOINT)
+        self.joint = nn.Linear(_JOINT, 2)
+
+    def slot_states(self, vectors: Tensor, traits: Tensor) -> Tensor:
+        """What depends on the catalog alone, and so is computed once for each goal."""
+        vectors = nn.functional.dropout(vectors[..., :2, :], 0.25, self.training)
+        own, role = (vectors * vectors.shape[-1] ** 0.5).unbind(-2)
+        states: Tensor = self.slot(self.own(own) + self.role(role) + self.traits(traits))
+        return states
+
+    def forward(self, batch: Batch, goals: Tensor, slots: Tensor, matches: Tensor) -> Tensor:
+        """Logits of shape [texts, words, 1 + 2 * slots]."""
+        words = self.words(batch)
+        goal = self.goal(goals * goals.shape[-1] ** 0.5)[:, None].expand(-1, words.shape[1], -1)
+        context, _ = self.lstm(torch.cat([words, goal], -1))
+        heads = self.heads(self.word(torch.cat([context, words], -1)))
+        query, word_part, outside, begins = heads.split([_SLOT, _JOINT, 1, 1], -1)
+        key, slot_part = slots.split([_SLOT, _JOINT], -1)
+
+        # "3" is a number of beds or of baths by the words around it.
+        padded = nn.functional.pad(matches, (0, 0, 0, 0, _BEFORE, _AFTER))
+        nearby = self.matches(padded.unfold(1, _BEFORE + 1 + _AFTER, 1).flatten(-2))
+        joint = self.joint(torch.relu(nearby + word_part[:, :, None] + slot_part[:, None]))
+        fit = query @ key.transpose(1, 2) / _SLOT**0.5
+        return torch.cat([outside, fit + joint[..., 0] + begins, fit + joint[..., 1]], -1)
+
+
+def best_spans(scores: Vectors, outside_penalty: float) -> list[tuple[int, int]]:
+    """The word ranges of the likeliest tagging in which each value begins before it continues."""
+    count = scores.shape[1] // 2
+    outside, begins, continues = scores[:, 0], scores[:, 1 : count + 1], scores[:, count + 1 :]
+    # For each slot, the best tagging so far that ends inside one of its values.
+    inside, starts = np.full(count, -np.inf), np.zeros(count, int)
+    best = 0.0
+    taggings: list[list[tuple[int, int]]] = [[]]
+    for word in range(len(scores)):
+        begun, continued = best + begins[word], inside + continues[word]
+        starts = np.where(begun >= continued, word, starts)
+        inside = np.maximum(begun, continued)
+        slot = int(inside.argmax())
+        skipped = best + outside[word] - outside_penalty
+        start = int(starts[slot])
+        taggings.append(
+            taggings[-1] if skipped >= inside[slot] else [*taggings[start], (start, word + 1)]
+        )
+        best = max(skipped, inside[slot])
+    return taggings[-1]
