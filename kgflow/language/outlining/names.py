@@ -1,0 +1,210 @@
+"""The names in a request: words that stand for themselves, and so are values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from kgflow.core.step import Phrase
+from kgflow.language.outlining.vocabulary import Vocabulary
+from kgflow.language.outlining.wording import SEPARATES, Wording
+from kgflow.networks.encoders import Vectors, unit
+from kgflow.networks.skimmer import Effect, Part
+from kgflow.values.parsers import read_number
+from kgflow.values.words import Shape, quoted_spans
+
+_ANNOUNCES = ("to", "as", "called", "named", "titled", "it", "saying", "name", ":")
+_ARTICLES = ("the", "a", "an", "my", "our")
+_NAME_ABOVE = 0.35
+_MAY_BE_A_TITLE = 0.65
+"""Of the belief that a name is a person's, what is left where it neither owns nor does."""
+_NEAR = (1.0, 0.4)
+_NAMING = ("called", "named", "titled", "number")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Name:
+    """Words that stand for themselves: a name, a title, or a number."""
+
+    phrase: Phrase
+    sureness: float
+    number: int | float | None
+    person: float
+    """That it is a person's."""
+    announced: bool
+    """Whether it is given as a new value, as after "called" or "to"."""
+    has_noun: float
+    """That the noun of some thing stands beside it."""
+    nearness: Vectors
+    """How near each word of the request stands to it."""
+    vector: Vectors
+
+    @property
+    def halves(self) -> tuple[Phrase, Phrase] | None:
+        """Of "acme/web"."""
+        if not (match := re.fullmatch(r"([\w.-]+)/([\w.-]+)", self.phrase.text)):
+            return None
+        start = self.phrase.start
+        one, other = (
+            Phrase(match[n], start + match.start(n), start + match.end(n)) for n in (1, 2)
+        )
+        return one, other
+
+
+class NameFinder:
+    """
+    Attributes:
+        naming: for each word, the belief that it is part of a name.
+    """
+
+    def __init__(self, wording: Wording, vocabulary: Vocabulary) -> None:
+        self._text, self._skim, self._utterance = wording.text, wording.skim, wording.text.sentence
+        self._plain, self._lemmas, self._is_code = wording.plain, wording.lemmas, wording.is_code
+        self._is_thing, self._is_known = wording.is_thing, wording.is_known
+        parts = wording.skim.parts
+        self.naming = self._naming(parts[:, Part.NAME] + parts[:, Part.MORE_NAME], vocabulary)
+
+    def names(self) -> list[Name]:
+        likely = (name for name in self._names(self.naming) if name.sureness > 0.3)
+        return sorted(likely, key=lambda name: name.phrase.start)
+
+    def _naming(self, naming: Vectors, vocabulary: Vocabulary) -> Vectors:
+        """The skimmer's belief, corrected by what the catalog calls its things."""
+        quotes = quoted_spans(self._utterance)
+        modifiers = set(self._modifiers())
+        for place, word in enumerate(self._text.words):
+            capital = (
+                bool(self._text.shapes[place, Shape.CAPITAL])
+                and not self._text.shapes[place, Shape.ACRONYM]
+            )
+            if any(word.overlaps(*each) for each in quotes) or self._is_code[place]:
+                naming[place] = max(
+                    naming[place], 0.95 * (self._skim.parts[place, Part.VALUE] < 0.5)
+                )
+            elif self._is_thing[place] and not capital:
+                naming[place] *= 0.3
+            elif vocabulary.rarity(self._lemmas[place]) and not capital:
+                naming[place] *= 0.55
+            elif place in modifiers:
+                naming[place] += 0.6 * self._skim.parts[place, Part.FOCUS]
+                naming[place] += (
+                    0.4 * self._skim.parts[place, Part.REFERENCE] * (not self._is_known[place])
+                )
+            elif vocabulary.knows(self._lemmas[place]) and not capital:
+                naming[place] *= 0.8
+        for place in self._topics():
+            naming[place] = max(naming[place], 0.8)
+        return naming
+
+    def _names(self, naming: Vectors) -> Iterator[Name]:
+        taken: set[int] = set()
+        for start, end in self._spans(naming):
+            words = [word.text for word in self._text.words]
+            quoted = bool(self._text.shapes[start, Shape.QUOTED])
+            while not quoted and end - start > 1 and words[start] in (*_ARTICLES, "about"):
+                start += 1
+            if not quoted and end - start > 1 and words[end - 1].islower():
+                end -= self._is_thing[end - 1]
+            if not quoted and end - start == 2 and words[start].islower():  # "the user jo"
+                start += (
+                    self._is_thing[start]
+                    and self._plain[start - 1] == "the"
+                    and not any(self._is_thing[end : end + 1])
+                )
+            if any(self._lemmas[start:end]) or self._is_code[start] or end - start > 1:
+                taken.update(range(start, end))
+                yield self._name(start, end, float(naming[start:end].mean()), None)
+        for place, word in enumerate(self._plain):
+            shapes = self._text.shapes[place]
+            is_number = bool(
+                shapes[Shape.NUMBER] or shapes[Shape.ORDINAL] or re.fullmatch(r"#\d+", word)
+            )
+            is_number = is_number and not (word == "one" and not self._is_thing[place - 1])
+            if is_number and place not in taken and (number := read_number(word)) is not None:
+                yield self._name(place, place + 1, 1.0, number)
+
+    def _spans(self, naming: Vectors) -> Iterator[tuple[int, int]]:
+        quoted = [self._text.covered(*each) for each in quoted_spans(self._utterance)]
+        yield from ((each[0], each[-1] + 1) for each in quoted if each)
+        inside = {place for each in quoted for place in each}
+        parts, start = self._skim.parts, None
+        for place, word in enumerate([*self._plain, ""]):
+            named = bool(word and place not in inside and naming[place] > _NAME_ABOVE)
+            named = named and (word[0].isalnum() or (word in ("&", ":") and start is not None))
+            # In "issue 42" the number is the issue's, and no name.
+            named = named and not (word.isdigit() and place and self._is_thing[place - 1])
+            alone = "/" in word or "@" in word or (place and "/" in self._plain[place - 1])
+            anew = named and (alone or parts[place, Part.NAME] > 3 * parts[place, Part.MORE_NAME])
+            if start is not None and (not named or (anew and self._plain[start] not in _ARTICLES)):
+                yield start, place
+                start = None
+            start = place if named and start is None else start
+
+    def _name(self, start: int, end: int, sureness: float, number: int | float | None) -> Name:
+        words = self._text.words
+        phrase = Phrase(
+            self._utterance[words[start].start : words[end - 1].end],
+            words[start].start,
+            words[end - 1].end,
+        )
+        nearness = np.zeros(len(words), np.float32)
+        for side in (range(start - 1, -1, -1), range(end, len(words))):
+            weights = iter(_NEAR)
+            for place in takewhile(lambda place: self._plain[place] not in SEPARATES, side):
+                if self._lemmas[place] not in ("", "me") and self._plain[place] not in _NAMING:
+                    nearness[place] = next(weights, 0)
+        before = next((w for w in self._plain[:start][::-1] if w not in "\"'“‘"), "")
+        is_mine = (
+            "my" in (before, self._plain[start]) and not self._text.shapes[start, Shape.QUOTED]
+        )
+        if is_mine and all(self._is_known[start:end]) and not (nearness * self._is_thing).any():
+            sureness /= 4  # "my reading list" is a part of the API
+        if (
+            before == "by"
+            and start > 1
+            and self._skim.parts[start - 2, Part.NAME : Part.VALUE].sum() > 0.5
+        ):
+            sureness /= 2  # in "Emma by Austen" it only says which Emma
+        owns = (
+            before in ("by", "with") or self._plain[end : end + 1] == ["'s"] or "@" in phrase.text
+        )
+        return Name(
+            phrase,
+            sureness,
+            number,
+            float(self._skim.people[start:end].mean()) * (1 if owns else _MAY_BE_A_TITLE),
+            before in _ANNOUNCES
+            or bool(
+                self._text.shapes[start, Shape.QUOTED]
+                and self._skim.effects[Effect.ADD] > 0.5
+                and before not in SEPARATES
+            ),
+            float((nearness * self._is_thing).max()),
+            nearness,
+            unit(self._text.states[start:end].numpy().sum(0)),
+        )
+
+    def _modifiers(self) -> Iterator[int]:
+        """The words between a determiner and a thing, as in "the dark mode request"."""
+        for noun in (place for place, is_thing in enumerate(self._is_thing) if is_thing):
+            before = list(
+                takewhile(lambda n: self._lemmas[n] not in ("", "me"), range(noun - 1, -1, -1))
+            )
+            if (
+                0 < len(before) <= 3
+                and before[-1]
+                and self._plain[before[-1] - 1] in ("the", "my", "our")
+            ):
+                yield from (place for place in before if not self._is_thing[place])
+
+    def _topics(self) -> Iterator[int]:
+        """The words that say which thing is meant, as in "the ticket about the roof"."""
+        for start, word in enumerate(self._plain[1:], 1):
+            if word in ("about", *_NAMING[:3]) and self._is_thing[start - 1]:
+                rest = range(start + 1, len(self._plain))
+                words = takewhile(lambda place: self._plain[place] not in SEPARATES, rest)
+                yield from (
+                    n for n in words if self._lemmas[n] and self._skim.parts[n, Part.VALUE] < 0.5
+                )

@@ -1,0 +1,40 @@
+"""Which of a request's names goes to which opening."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from kgflow.language.outlining.offers import Offer, Offers, lack
+from kgflow.language.outlining.openings import Opening, identity
+
+
+def place_names(
+    openings: Sequence[tuple[Opening, bool]], on_offer: Offers
+) -> tuple[list[Offer], float]:
+    """The offers to take, and the cost of what stays open. A goal's openings come with True."""
+    lacks = {each.identity: lack(each, of_goal=own) for each, own in openings}
+    offers = [offer for each, own in openings for offer in on_offer.to(each, own)]
+    placed, used = [], set()
+    for offer in sorted(offers, key=lambda offer: lacks[offer.opening.identity] - offer.gain):
+        opening = offer.opening
+        if offer.name in used or opening.identity not in lacks:
+            continue
+        if offer.pair and opening.partner:
+            partners = str(opening.partner.type), identity(opening.action, opening.partner)
+            if all(lacks.pop(each, None) is None for each in partners):
+                continue
+        del lacks[opening.identity]
+        used.add(offer.name)
+        placed.append(offer)
+    if len(placed) > 1:
+        _uncross(placed, offers)
+    return placed, sum(lacks.values())
+
+
+def _uncross(placed: list[Offer], offers: list[Offer]) -> None:
+    """The neediest opening chose first, so two names may be worth more in each other's places."""
+    known = {(each.name, each.opening): each for each in offers if not each.pair}
+    for a, b in combinations((n for n, each in enumerate(placed) if not each.pair), 2):
+        one = known.get((placed[b].name, placed[a].opening))
+        other = known.get((placed[a].name, placed[b].opening))
+        if one and other and one.gain + other.gain > placed[a].gain + placed[b].gain:
+            placed[a], placed[b] = one, other

@@ -1,0 +1,34 @@
+"""What language hands to the search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kgflow.core.action import Action
+from kgflow.language.outlining.appraisal import Appraisal
+from kgflow.language.outlining.beam import Outline
+from kgflow.language.outlining.briefing import Briefing
+from kgflow.networks.text import Text
+from kgflow.search.problem import Mention
+from kgflow.search.slots import Slot
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A goal and its clause. With `outlines`, the search keeps to the look-ups of one of them."""
+
+    goal: Action
+    text: Text
+    mentions: Sequence[Mention] = ()
+    """The tagger's."""
+    outlines: Sequence[Outline] = ()
+    appraisal: Appraisal | None = None
+
+    @property
+    def has_chains(self) -> bool:
+        return bool(self.outlines) and (bool(self.goal.http) or len(self.outlines) > 1)
+
+    def briefed(self, outline: Outline | None, slots: Sequence[Slot], number: int) -> list[Mention]:
+        """The mentions where one outline is followed, in the `number`th request of an utterance."""
+        if not (outline and self.appraisal):
+            return list(self.mentions)
+        return Briefing(self.appraisal, outline, slots, number).mentions(self.mentions)

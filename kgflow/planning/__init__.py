@@ -1,0 +1,1 @@
+"""What conducts language, search and selection: `Planner`, and `flows`."""

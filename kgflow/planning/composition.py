@@ -1,0 +1,162 @@
+"""Flows that conform to the shapes: search and SHACL together, with no model."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from os import PathLike
+from typing import NamedTuple, Self, TypeVar
+
+from rdflib import Graph, URIRef
+
+from kgflow.catalog import Catalog, RdfSource
+from kgflow.core.action import Action
+from kgflow.core.flow import Dropped, Flow, Plan, Status
+from kgflow.core.step import Binding, Source, Step
+from kgflow.errors import InputError
+from kgflow.search.best_first import TIMEOUT, Budget
+from kgflow.search.bindings.space import Space
+from kgflow.search.enumeration import Enumeration
+from kgflow.search.given import as_given, mentions_of, types_of
+from kgflow.search.problem import FOR_GOALS, Problem
+from kgflow.selection.rules import FlowRules
+
+MAX_DROPPED = 300
+"""After this many flows have been dropped, a search stops and is not complete."""
+MAX_REASONS = 12
+_PATIENCE = 5.0
+"""Seconds. A cut search gives wasteful flows, and many may be dropped before one conforms."""
+
+_Item = TypeVar("_Item")
+
+
+def flows(
+    catalog: Catalog,
+    *,
+    goal: str | None = None,
+    have: Iterable[str] = (),
+    want: Iterable[str] = (),
+    given: Iterable[str] = (),
+    k: int = 10,
+    shapes: Iterable[RdfSource] = (),
+    timeout: float = TIMEOUT,
+) -> Plan:
+    """The `k` cheapest flows that reach a goal, or that get the wanted types. Needs no model.
+
+    For a `goal`, the user is asked for simple inputs. For `want`, nobody is asked, and each flow
+    is a minimal set of calls. Either can start from the types in `have`. After `timeout` seconds
+    of search it returns the best that it has found, as a plan that is not `complete`.
+    `given` has the keys of inputs whose values a run will get, so the flows that take them lead.
+
+    >>> import kgflow
+    >>> plan = kgflow.flows(kgflow.load(), have=["PersonName"], want=["EmailAddress"], k=1)
+    >>> [step.action.name for step in plan.flows[0].steps]
+    ['address_lookup']
+
+    Raises:
+        InputError: a name is unknown, or not exactly one of `goal` and `want` is given.
+        QueryError: a shape is not valid SHACL.
+    """
+    task = Task.named(catalog, goal, have, want)
+    return Composer(catalog.part(*task), shapes).flows(task, given, k=k, timeout=timeout)
+
+
+class Task(NamedTuple):
+    """A goal or the wanted types, and the types at hand."""
+
+    goals: tuple[URIRef, ...]
+    have: tuple[URIRef, ...]
+    want: tuple[URIRef, ...]
+
+    @classmethod
+    def named(
+        cls, catalog: Catalog, goal: str | None, have: Iterable[str], want: Iterable[str]
+    ) -> Self:
+        had, wanted = (tuple(map(catalog.type_iri, one_or_more(names))) for names in (have, want))
+        if (goal is None) == (not wanted):
+            raise InputError("Give either a goal or the types that you want.")
+        return cls(() if goal is None else (catalog.action_iri(goal),), had, wanted)
+
+
+def one_or_more(items: Iterable[_Item]) -> Iterable[_Item]:
+    """A lone name, path or graph as a list of one, and not as its letters or triples."""
+    return [items] if isinstance(items, str | PathLike | Graph) else items  # type: ignore[list-item]
+
+
+class Composer:
+    """Searches one catalog, and sifts what it finds through the shapes."""
+
+    def __init__(self, catalog: Catalog, shapes: Iterable[RdfSource] = ()) -> None:
+        self._rules = FlowRules(catalog, one_or_more(shapes))
+        self.space = Space(catalog, self._rules.may_ask)
+
+    def flows(self, task: Task, given: Iterable[str] = (), *, k: int, timeout: float) -> Plan:
+        """As `kgflow.flows`."""
+        catalog = self.space.catalog
+        goals, had, wanted = task
+        if not goals:
+            search = self.search(Problem(want=wanted, have=had), timeout)
+            return self.sift(search, search, k)
+        action, keys = catalog.actions[goals[0]], list(one_or_more(given))
+        mentions = mentions_of(keys, self.space.slot_map(action)) if keys else ()
+        had += types_of(keys, action, catalog)
+        search = self.search(Problem(FOR_GOALS, (action,), have=had, mentions=mentions), timeout)
+        return self.sift(search, map(as_given, search) if keys else search, k)
+
+    def search(
+        self, problem: Problem, timeout: float = TIMEOUT, space: Space | None = None
+    ) -> Enumeration:
+        if not timeout > 0:
+            raise InputError(f"The timeout is {timeout}. Give a number of seconds above 0.")
+        return Enumeration(space or self.space, problem, Budget(timeout))
+
+    def sift(
+        self, search: Enumeration, ranked: Iterable[Flow], k: int, utterance: str | None = None
+    ) -> Plan:
+        """Check a search's flows in the order given, until `k` conform."""
+        if k < 1:
+            raise InputError(f"k is {k}. Ask for at least one flow.")
+        kept: list[Flow] = []
+        dropped = [each for goal in search.problem.goals for each in self._complex_asks(goal)]
+        gave_up, since = False, time.monotonic()
+        for flow in ranked:
+            if verdict := self._rules.check(flow, utterance):
+                dropped.append(verdict)
+                # The search's clock stops for the shapes, so fruitless checking has one too.
+                waited = time.monotonic() - since
+                gave_up = len(dropped) >= MAX_DROPPED or waited > search.budget.seconds + _PATIENCE
+            else:
+                kept.append(flow)
+                since = time.monotonic()
+            if len(kept) == k or gave_up:
+                break
+        complete = search.complete and not gave_up
+        return Plan(
+            Status.OK if kept else Status.NO_FLOW if complete else Status.CUT_SHORT,
+            tuple(sorted(kept, key=lambda flow: -flow.score)),
+            utterance,
+            complete,
+            tuple(dropped),
+            reasons=() if kept else _reasons(search, dropped, complete=complete),
+        )
+
+    def _complex_asks(self, goal: Action) -> Iterator[Dropped]:
+        """The goal called alone, where search skipped that flow because a shape would drop it."""
+        types = [self.space.catalog.types[port.type] for port in goal.inputs if port.required]
+        if any(type.opaque for type in types) or all(self.space.askable(t.iri) for t in types):
+            return
+        asked = tuple(Binding(port.key, Source.USER) for port in goal.inputs if port.required)
+        if verdict := self._rules.check(Flow((Step("s1", goal, asked),), (goal.iri,))):
+            yield verdict
+
+
+def _reasons(search: Enumeration, dropped: list[Dropped], *, complete: bool) -> tuple[str, ...]:
+    reasons = list(islice(search.obstacles(), MAX_REASONS)) if search.complete else []
+    if not reasons:
+        shapes = dict.fromkeys(f"{each.shape}: {each.message}" for each in dropped)
+        reasons = [f"Flows were dropped by {shape}" for shape in islice(shapes, MAX_REASONS)]
+    if not complete:
+        reasons.append("The search reached its limit, so a flow may still exist. Raise --timeout.")
+    return tuple(reasons) or (
+        "Each input has a source, but no flow has them all: two inputs of one type need two "
+        "values, and no action may feed itself.",
+    )

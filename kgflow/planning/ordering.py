@@ -1,0 +1,38 @@
+"""A flow's look-ups in the order that the utterance has them, which is how a person reads it."""
+
+import math
+from dataclasses import replace
+
+from kgflow.core.flow import Flow
+from kgflow.core.step import Step, step_id
+
+
+def in_said_order(flow: Flow) -> Flow:
+    """Only the feeders of one call change places, so the goals keep their order."""
+    steps = {step.id: step for step in flow.steps}
+    said_at: dict[str, float] = {}
+    for step in flow.steps:
+        phrases = (step.cue, *(binding.phrase for binding in step.inputs))
+        own = [phrase.start for phrase in phrases if phrase and phrase.text]
+        said_at[step.id] = min([*own, *map(said_at.__getitem__, _feeders(step))], default=math.inf)
+
+    ids: dict[str, str] = {}
+
+    def place(old: str) -> None:
+        if old not in ids:
+            for feeder in sorted(_feeders(steps[old]), key=said_at.__getitem__):
+                place(feeder)
+            ids[old] = step_id(len(ids))
+
+    for step in flow.answers:
+        place(step.id)
+    return replace(flow, steps=tuple(_renamed(steps[old], ids) for old in ids))
+
+
+def _feeders(step: Step) -> list[str]:
+    return [binding.step for binding in step.inputs if binding.step]
+
+
+def _renamed(step: Step, ids: dict[str, str]) -> Step:
+    inputs = (replace(each, step=ids[each.step]) if each.step else each for each in step.inputs)
+    return replace(step, id=ids[step.id], inputs=tuple(inputs))

@@ -1,0 +1,1 @@
+"""Which of the flows that search finds are shown, and in which order."""
