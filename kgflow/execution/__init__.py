@@ -1,0 +1,1 @@
+"""Carrying out flows: questions, consent, calls and traces."""

@@ -1,0 +1,178 @@
+"""The user's accounts, from the config file and the environment. A catalog has no say in them."""
+
+import os
+import re
+import ssl
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from platformdirs import user_config_path
+
+from kgflow.errors import CallError, InputError, did_you_mean
+from kgflow.support.files import StrPath, read_text, user_path
+from kgflow.support.limits import too_deep
+from kgflow.support.origins import Origin, is_loopback, origin_of
+
+SECRETS = ("password", "token", "api_key")
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """A server, and what to log in with. Its secrets go to the origin of `url` alone."""
+
+    name: str
+    url: str = ""
+    user: str = ""
+    password: str = field(default="", repr=False)
+    token: str = field(default="", repr=False)
+    api_key: str = field(default="", repr=False)
+    address: str = ""
+    """For SMTP, whom mail is from."""
+    collection: str = ""
+    """For CalDAV and CardDAV, the name of the calendar or address book to add to."""
+    ca_file: str = ""
+    plaintext: bool = False
+    """Whether it may do without TLS."""
+
+    @property
+    def origin(self) -> Origin | None:
+        return origin_of(self.url)
+
+    @property
+    def has_secrets(self) -> bool:
+        return any(getattr(self, secret) for secret in SECRETS)
+
+    @property
+    def needs_tls(self) -> bool:
+        return not self.plaintext and not is_loopback(urlsplit(self.url).hostname)
+
+    def server(self, *schemes: str) -> Origin:
+        if not self.origin or self.origin[0] not in schemes:
+            raise InputError(
+                f"The account '{self.name}' needs a url that starts with {schemes[0]}:// and "
+                f"holds no credentials. {where_to_set(self.name, 'url')}"
+            )
+        return self.origin
+
+    def tls(self) -> ssl.SSLContext:
+        try:
+            authority = user_path(self.ca_file) if self.ca_file else None
+            return ssl.create_default_context(cafile=authority)
+        except OSError as error:
+            raise CallError(f"{self.ca_file} is no PEM certificate. Mend ca_file.") from error
+
+
+_SETTINGS = [each.name for each in fields(Account)][1:]
+_VARIABLE = re.compile(rf"KGFLOW_(\w+?)_({'|'.join(_SETTINGS).upper()})")
+
+
+class Accounts:
+    """Accounts by name: `smtp`, `imap`, `caldav`, `carddav`, or a service's local name.
+
+    Args:
+        home: the place whose weather is meant where a request names none.
+        closed: whether to refuse every server that has no account.
+    """
+
+    def __init__(
+        self, accounts: Iterable[Account] = (), *, home: str = "", closed: bool = False
+    ) -> None:
+        self._accounts = {_normal(account.name): account for account in accounts}
+        self.home = home
+        self.closed = closed
+
+    @classmethod
+    def load(cls, path: StrPath | None = None) -> "Accounts":
+        """Those in the config file, with the environment's settings on top.
+
+        Raises:
+            InputError: the file cannot be read, or has an unknown setting.
+        """
+        path = path or os.environ.get("KGFLOW_CONFIG")
+        tables = _read(path or config_path()) if path or config_path().exists() else {}
+        home = tables.pop("home", "")
+        for variable, text in os.environ.items():
+            if (match := _VARIABLE.fullmatch(variable)) and text:
+                setting = match[2].lower()
+                value = text.lower() in ("true", "1") if setting == "plaintext" else text
+                tables.setdefault(_normal(match[1]), {})[setting] = value
+        return cls((Account(name, **table) for name, table in tables.items()), home=home)
+
+    def __iter__(self) -> Iterator[Account]:
+        return iter(self._accounts.values())
+
+    def get(self, name: str) -> Account | None:
+        return self._accounts.get(_normal(name))
+
+    def require(self, name: str) -> Account:
+        if account := self.get(name):
+            return account
+        raise CallError(
+            f"There is no {name} account. {where_to_set(name, 'url')} "
+            "To try kgflow with no account, add --sandbox."
+        )
+
+    def at(self, url: str) -> Account | None:
+        """The account whose own URL this one lies under."""
+        origin, path = origin_of(url), f"{urlsplit(url).path}/"
+        above = (
+            each
+            for each in self
+            if origin and each.origin == origin
+            if path.startswith(urlsplit(each.url).path.rstrip("/") + "/")
+        )
+        return max(above, key=lambda account: len(account.url), default=None)
+
+
+def config_path() -> Path:
+    return user_config_path("kgflow") / "config.toml"
+
+
+def where_to_set(account: str, setting: str) -> str:
+    variable = f"KGFLOW_{_normal(account)}_{setting}".upper()
+    return f"Set {setting} under [{_normal(account)}] in {config_path()}, or {variable}."
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"\W", "_", name).lower()
+
+
+def _read(path: StrPath) -> dict[str, Any]:
+    try:
+        config = tomllib.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(
+            f'{path}: {error}. Write each line as setting = "text", '
+            "or with 'single quotes' where the text has a backslash."
+        ) from None
+    except RecursionError:
+        raise too_deep(path) from None
+    tables: dict[str, Any] = {}
+    for name, table in config.items():
+        if (normal := _normal(name)) in tables:
+            raise InputError(f"{path}: it has {normal} twice, in two spellings. Keep one.")
+        if normal == "home" and not isinstance(table, str):
+            raise InputError(f'{path}: write home as home = "Lisbon", above the first heading.')
+        tables[normal] = table if normal == "home" else _settings(table, f"{path}: [{name}]")
+    return tables
+
+
+def _settings(table: object, where: str) -> Mapping[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"{where} is no account. Put settings under a heading such as [smtp].")
+    settings = {}
+    for key, value in table.items():
+        if (setting := key.lower()) not in _SETTINGS:
+            hint = did_you_mean(key, _SETTINGS) or f" There are {', '.join(_SETTINGS)}."
+            raise InputError(f"{where} has no setting '{key}'.{hint}")
+        if setting in settings:
+            raise InputError(f"{where} has {setting} twice, in two spellings. Keep one.")
+        if not isinstance(value, bool if setting == "plaintext" else str):
+            form = "true or false" if setting == "plaintext" else "text in quotes"
+            raise InputError(f"{where}: write {key} as {form}.")
+        settings[setting] = value
+    return settings

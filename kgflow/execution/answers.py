@@ -1,0 +1,98 @@
+"""Typed answers and `--set` values, checked and parsed by their input's type."""
+
+import math
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any
+
+from rdflib import RDF, XSD
+
+from kgflow.core.action import Port, Type
+from kgflow.execution.json_text import parse_json
+from kgflow.namespace import INTEGERS
+from kgflow.values import parsers
+from kgflow.values.moments import Clock
+from kgflow.values.parsers import Kind, kind_of
+
+_FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_FORMS = {
+    Kind.DATE: 'a day, such as "Friday" or 2027-03-05',
+    Kind.TIME: 'a time, such as "tomorrow at 5pm" or 2027-03-05T17:00',
+    Kind.NUMBER: "a number",
+    Kind.ADDRESS: "an email address",
+    Kind.FLAG: "yes or no",
+}
+
+
+def hint_for(port: Port, type: Type) -> str:
+    kind = kind_of(port, type)
+    if kind is Kind.CHOICE:
+        return f"one of {', '.join(map(str, type.choices))}"
+    if type.complex or type.datatype == RDF.JSON:
+        return "JSON"
+    return "a whole number" if str(type.datatype) in INTEGERS else _FORMS.get(kind, "")
+
+
+def parse_answer(text: str, port: Port, type: Type, now: datetime, day: str = "") -> Any:
+    """The value that the text stands for, or None. A time falls on `day`, where there is one."""
+    kind = kind_of(port, type)
+    if type.complex or type.datatype == RDF.JSON:
+        with suppress(ValueError):
+            return parse_json(text)
+        return None
+    match kind:
+        case Kind.DATE:
+            return Clock(now, type.past).read_date(text)
+        case Kind.TIME:
+            return _read_time(text.strip(), type, now, day)
+        case Kind.NUMBER:
+            return as_declared(_read_number(text), type)
+        case Kind.ADDRESS:
+            return parsers.read_address(text.strip())
+        case Kind.FLAG:
+            flag = _FLAGS.get(text.strip().lower())
+            return (
+                None if flag is None else parsers.read_flag("" if flag else "no", "", type.choices)
+            )
+        case Kind.CHOICE:
+            spelt = (each for each in type.choices if str(each).lower() == text.strip().lower())
+            return text if text in type.choices else next(spelt, None)
+    return as_declared(text, type) if text.strip() else None
+
+
+def as_declared(value: Any, type: Type) -> Any:
+    """A whole number where the type is one, or else None."""
+    if str(type.datatype) not in INTEGERS or value is None:
+        return value
+    with suppress(ValueError):
+        number = int(value.strip().removeprefix("#")) if isinstance(value, str) else value
+        return int(number) if number == int(number) else None
+    return None
+
+
+def is_exact(value: Any, port: Port, type: Type) -> bool:
+    """Whether it is one day or one moment, and not the run of days that "next week" is."""
+    reader = {Kind.DATE: date, Kind.TIME: datetime}.get(kind_of(port, type))
+    if reader is None or type.datatype == XSD.time:
+        return reader is None or "/" not in value
+    with suppress(ValueError):
+        reader.fromisoformat(value)
+        return reader is date or "T" in value
+    return False
+
+
+def _read_number(text: str) -> int | float | None:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text) if math.isfinite(float(text)) else None
+    return parsers.read_number(text)
+
+
+def _read_time(text: str, type: Type, now: datetime, day: str) -> str | None:
+    moment = None
+    with suppress(ValueError):
+        if ":" in text:
+            exact = datetime.fromisoformat(text)
+            moment = exact.replace(tzinfo=exact.tzinfo or now.tzinfo).isoformat()
+    moment = moment or Clock(now, type.past).read_time(text, day)
+    return (moment[11:19] or None) if moment and type.datatype == XSD.time else moment

@@ -1,0 +1,60 @@
+"""What a run asks of the user. The library never prompts; a `Dialogue` does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kgflow.core.flow import Flow
+from kgflow.core.run import Call, Item
+from kgflow.core.step import Step
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A value that a step needs."""
+
+    step: Step
+    key: str
+    hint: str = ""
+    """What kind of value it is."""
+    problem: str = ""
+    """What was wrong with the last answer, or why it has to be asked."""
+    many: bool = False
+
+
+class Dialogue:
+    """Subclass it to reach your user. This one answers nothing and consents to nothing."""
+
+    def ask(self, question: Question) -> str | None:
+        """The user's words, or None for no answer."""
+        return None
+
+    def choose(self, question: Question, options: Sequence[Item]) -> Sequence[int]:
+        """The places of the options that are meant: none, one, or if `question.many` several."""
+        return ()
+
+    def consent(self, call: Call) -> bool:
+        """Whether a write may be made with these values."""
+        return False
+
+    def took_effect(self, call: Call) -> bool | None:
+        """Whether a write with an unknown outcome happened. None leaves the run stopped."""
+        return None
+
+    def accept(self, flow: Flow, reason: str) -> bool:
+        """Whether to try another flow, since a read found nothing."""
+        return False
+
+    def report(self, call: Call) -> None:
+        """Told of each call as it ends, and in a dry run of each write that is left out."""
+
+
+class StoppedError(Exception):
+    """The run cannot go on. The text says why."""
+
+
+class NothingFoundError(StoppedError):
+    """A call gave no value for a later one, so another flow may do better."""
+
+    def __init__(self, message: str, call: Call) -> None:
+        super().__init__(message)
+        self.call = call

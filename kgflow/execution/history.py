@@ -1,0 +1,111 @@
+"""The folder of traces: one file for each run, which its owner alone can read."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import portalocker
+import pyoxigraph as ox
+from platformdirs import user_data_path
+from rdflib import Graph
+
+from kgflow.errors import InputError, did_you_mean
+from kgflow.execution.trace import FORMAT_VERSION, RECORD, Record
+from kgflow.support.files import StrPath, private, read_bytes
+from kgflow.support.terms import to_graph
+
+_COMMITTED = re.compile(rb"^\S+ %s .*\n" % re.escape(str(RECORD)).encode(), re.MULTILINE)
+
+
+class History:
+    """Past runs. `folder` defaults to KGFLOW_RUNS, or else the platform's place for user data."""
+
+    def __init__(self, folder: StrPath | None = None) -> None:
+        self.folder = Path(
+            folder or os.environ.get("KGFLOW_RUNS") or user_data_path("kgflow") / "runs"
+        )
+
+    @staticmethod
+    def new_id() -> str:
+        return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+
+    def ids(self) -> list[str]:
+        """Oldest first."""
+        return sorted(path.stem for path in self.folder.glob("*.nt"))
+
+    def unsettled(self) -> list[str]:
+        """The runs with a write whose outcome is not known, or is not known yet."""
+        marked = (path.stem for path in sorted(self.folder.glob("*.open")))
+        return [id for id in marked if self.path(id).exists() and _ends_unsure(self.records(id))]
+
+    def to_graph(self) -> Graph:
+        """Every trace. Raises InputError where one is damaged, or of a later format."""
+        return to_graph((quad for id in self.ids() for quad in self._read(id)[0]), {})
+
+    def path(self, id: str) -> Path:
+        return self.folder / f"{id}.nt"
+
+    def records(self, id: str) -> list[Record]:
+        if not re.fullmatch(r"[\w-]+", id) or not self.path(id).exists():
+            hint = did_you_mean(id, self.ids(), cutoff=0.9) or " `kgflow query runs` lists them."
+            raise InputError(f"There is no run '{id}' in {self.folder}.{hint}")
+        return self._read(id)[1]
+
+    def notes(self, id: str) -> Record:
+        """What the caller had kept with a run."""
+        return dict(next((record["notes"] for record in self.records(id)), {}))
+
+    @contextmanager
+    def holding(self, id: str) -> Iterator[Path]:
+        """A run's file, for this process alone. A mark stays behind unless the run is settled."""
+        with ExitStack() as stack:
+            try:
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                lock = stack.enter_context(open(self.folder / f"{id}.lock", "ab", opener=private))
+                portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
+                (self.folder / f"{id}.open").touch(0o600)
+                if (path := self.path(id)).exists():  # less what a killed process left half written
+                    os.truncate(path, len(_committed(path.read_bytes())))
+            except portalocker.AlreadyLocked:
+                raise InputError(f"Run {id} is going on in another process. Let it end.") from None
+            except (OSError, portalocker.LockException) as error:
+                raise InputError(
+                    f"{self.folder}: traces cannot be kept there: {error.strerror}. "
+                    "Set KGFLOW_RUNS."
+                ) from error
+            yield path
+
+    def settle(self, id: str, *, finished: bool) -> None:
+        """No write of the run is in doubt. One that is finished needs no lock either."""
+        with suppress(OSError):
+            for suffix in ("open", "lock") if finished else ("open",):
+                (self.folder / f"{id}.{suffix}").unlink()
+
+    def _read(self, id: str) -> tuple[list[ox.Quad], list[Record]]:
+        path = self.path(id)
+        try:
+            quads = list(ox.parse(_committed(read_bytes(path)), ox.RdfFormat.N_TRIPLES))
+            records = [json.loads(q.object.value) for q in quads if q.predicate == RECORD]
+            version = records[0]["format"] if records else FORMAT_VERSION
+        except (SyntaxError, ValueError, KeyError) as error:
+            raise InputError(f"{path}: the trace is damaged. Move it elsewhere.") from error
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{path}: it has format {version}, and this kgflow reads format {FORMAT_VERSION}. "
+                "Upgrade kgflow."
+            )
+        return quads, records
+
+
+def _committed(data: bytes) -> bytes:
+    return data[: max((match.end() for match in _COMMITTED.finditer(data)), default=0)]
+
+
+def _ends_unsure(records: list[Record]) -> bool:
+    last = records[-1] if records else {}
+    return bool(last.get("writes")) or last.get("outcome") == "unknown"

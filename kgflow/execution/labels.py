@@ -1,0 +1,55 @@
+"""Values as a person would know them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_TITLES = ("fullname", "displayname", "name", "title", "summary", "subject")
+_NAMES = (*_TITLES, "login", "username", "tagname", "slug", "email", "filename")
+_NUMBERS = ("number", "id")
+_DETAILS = 3
+_SHORT = 60
+
+
+def label(value: Any, holder: Any = None) -> str:
+    """A record by its name and a few details; a bare value by those of the record it is in."""
+    if isinstance(value, dict):
+        return " · ".join(_describe(value)) or "(empty)"
+    parts = _describe(holder) if isinstance(holder, dict) else []
+    known = " · ".join(parts)
+    if str(value) in (*re.split(r"[\s<>()#]+", known), *known.split(" · ")):
+        return known
+    return " · ".join([*parts, str(value)])
+
+
+def names_of(record: Any) -> list[str]:
+    if not isinstance(record, dict):
+        return []
+    members = _members(record)
+    return [members[key] for key in _NAMES if members.get(key) and isinstance(members[key], str)]
+
+
+def _members(record: dict[str, Any]) -> dict[str, Any]:
+    return {re.sub(r"[\W_]", "", key).lower(): value for key, value in record.items()}
+
+
+def _describe(record: dict[str, Any]) -> list[str]:
+    if isinstance(record.get("label"), str):
+        return [record["label"]]
+    members, names = _members(record), names_of(record)
+    number = next((members[key] for key in _NUMBERS if isinstance(members.get(key), int | str)), "")
+    details = [each for each in _details(record) if each not in names and each != number]
+    parts = [*list(dict.fromkeys(names))[:2], *list(dict.fromkeys(details))[:_DETAILS]]
+    return parts if number == "" else [*parts, f"#{number}"]
+
+
+def _details(record: dict[str, Any]) -> Iterator[str]:
+    """Short texts, the record's own before those of the records in it."""
+    nested = [
+        each for value in record.values() if isinstance(value, dict) for each in value.items()
+    ]
+    for key, value in (*record.items(), *nested):
+        technical = re.search(r"(id|url|uri|href|path|tag|sha|kind|token)s?$", key, re.IGNORECASE)
+        if isinstance(value, str) and value and not technical and "://" not in value:
+            text = " ".join(value.split())
+            yield text if len(text) <= _SHORT else f"{text[:_SHORT].rpartition(' ')[0]}…"

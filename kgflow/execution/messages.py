@@ -1,0 +1,79 @@
+"""An HTTP request and its reply, as values."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from typing import Any
+from urllib.parse import urljoin
+
+from kgflow.core.wire import Service, Wire
+from kgflow.errors import CallError
+from kgflow.execution.accounts import Account
+from kgflow.execution.json_text import parse_json
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    writes: bool = False
+    account: Account | None = None
+    api_key: Wire = Service().api_key
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.url.partition('?')[0]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+    url: str
+    links: Mapping[str, Mapping[str, str]]
+
+    @property
+    def text(self) -> str:
+        # Much that claims another charset is UTF-8, and little else is valid as UTF-8 by chance.
+        with suppress(UnicodeDecodeError):
+            return self.content.decode("utf-8-sig")
+        with suppress(LookupError, ValueError):
+            return self.content.decode(self._content_type.get_content_charset(""))
+        return self.content.decode("utf-8-sig", "replace")
+
+    def value(self) -> Any:
+        """Its JSON. What does not claim to be JSON may be text, and an empty reply is None."""
+        text, media_type = self.text, self._content_type.get_content_type()
+        opens = text.lstrip().startswith(("[", "{"))
+        if media_type == "text/plain" and not opens:
+            return text or None
+        try:
+            return parse_json(text)
+        except json.JSONDecodeError as error:
+            if opens and media_type.endswith(("/json", "+json")):
+                raise CallError(
+                    f"The reply is cut off or is not valid JSON, at line {error.lineno}, column "
+                    f"{error.colno}. Check the server.",
+                    unsure=True,
+                ) from None
+            return text or None
+        except ValueError as error:
+            raise CallError(f"The reply cannot be read: {error}.", unsure=True) from None
+
+    def resolve(self, link: str) -> str:
+        try:
+            return urljoin(self.url, link)
+        except ValueError:
+            raise CallError(
+                "The reply leads to something that is no URL. Check the server.", unsure=True
+            ) from None
+
+    @property
+    def _content_type(self) -> Message:
+        header = Message()
+        header["Content-Type"] = self.headers.get("Content-Type", "application/json")
+        return header

@@ -1,0 +1,118 @@
+"""A run's events in PROV-O."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from pyoxigraph import Literal, NamedNode, Quad
+from rdflib import XSD
+
+from kgflow.core.flow import Flow
+from kgflow.core.run import Call, Outcome
+from kgflow.core.triples import flow_triples, literal
+from kgflow.namespace import PREFIXES
+
+_OUTCOMES = {Outcome.DONE: "kgf:Done", Outcome.FAILED: "kgf:Failed"}
+_DATE_TIME = NamedNode(XSD.dateTime)
+
+Statement = tuple[str, NamedNode | Literal]
+
+
+class Provenance:
+    """It names the nodes, and so must be told of every flow and call in order."""
+
+    def __init__(self, id: str) -> None:
+        self.node = NamedNode(f"urn:kgflow:run:{id}")
+        self._flow = ""
+        self._count = 0
+        self._calls: dict[str, NamedNode] = {}
+
+    def run(self, version: int, utterance: str | None) -> list[Quad]:
+        said: list[Statement] = [*_is_a("kgf:Run", "prov:Activity"), _now("prov:startedAtTime")]
+        said.append(("kgf:formatVersion", Literal(version)))
+        if utterance:
+            said.append(("kgf:utterance", literal(utterance)))
+        return _about(self.node, said)
+
+    def plan(self, flow: Flow, hide: Callable[[str], str]) -> list[Quad]:
+        quads = list(flow_triples(flow.steps, flow.goals, flow.score))
+        for number, quad in enumerate(quads):
+            if isinstance(text := quad.object, Literal) and hide(text.value) != text.value:
+                quads[number] = Quad(quad.subject, quad.predicate, Literal(hide(text.value)))
+        plan = quads[0].subject
+        assert isinstance(plan, NamedNode)
+        self._flow = plan.value
+        return quads + _about(plan, _is_a("prov:Plan")) + _about(self.node, [("prov:used", plan)])
+
+    def call(self, call: Call) -> list[Quad]:
+        self._count += 1
+        node = self._calls[call.step.id] = NamedNode(f"{self.node.value}#c{self._count}")
+        said: list[Statement] = [
+            *_is_a("kgf:Call", "prov:Activity"),
+            ("kgf:run", self.node),
+            ("kgf:ofStep", NamedNode(f"{self._flow}#{call.step.id}")),
+            ("kgf:action", NamedNode(call.step.action.iri)),
+            ("kgf:writes", Literal(call.writes)),
+            _now("prov:startedAtTime"),
+        ]
+        earlier = dict.fromkeys(
+            self._calls[b.step] for b in call.step.inputs if b.step in self._calls
+        )
+        said += [("prov:wasInformedBy", each) for each in earlier]
+        quads = []
+        for number, (key, value) in enumerate(call.inputs.items(), 1):
+            entity = NamedNode(f"{node.value}-in{number}")
+            said.append(("prov:used", entity))
+            quads += _entity(entity, key, [("prov:value", literal(v)) for v in _leaves(value)])
+        return _about(node, said) + quads
+
+    def result(self, call: Call) -> list[Quad]:
+        node = self._calls[call.step.id]
+        said: list[Statement] = [("kgf:error", literal(call.error))] if call.error else []
+        if call.outcome in _OUTCOMES:
+            said += [("kgf:outcome", _term(_OUTCOMES[call.outcome])), _now("prov:endedAtTime")]
+        quads = _about(node, said)
+        for number, (key, items) in enumerate(call.outputs.items(), 1):
+            shown = [_shown(item.value, item.label) for item in items]
+            entity = NamedNode(f"{node.value}-out{number}")
+            quads += _entity(entity, key, [("prov:wasGeneratedBy", node), *shown])
+        return quads
+
+    def done(self) -> list[Quad]:
+        return _about(self.node, [_now("prov:endedAtTime")])
+
+
+def _entity(node: NamedNode, key: str, said: list[Statement]) -> list[Quad]:
+    return _about(node, [*_is_a("prov:Entity"), ("kgf:key", literal(key)), *said])
+
+
+def _shown(value: Any, label: str) -> Statement:
+    simple = not isinstance(value, dict | list)
+    return ("prov:value", literal(value)) if simple else ("rdfs:label", literal(label))
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(each)
+    elif value is not None:
+        yield value
+
+
+def _about(node: NamedNode, said: list[Statement]) -> list[Quad]:
+    return [Quad(node, _term(predicate), object) for predicate, object in said]
+
+
+def _is_a(*classes: str) -> list[Statement]:
+    return [("rdf:type", _term(each)) for each in classes]
+
+
+def _now(predicate: str) -> Statement:
+    return predicate, Literal(datetime.now(UTC).isoformat(), datatype=_DATE_TIME)
+
+
+@cache
+def _term(name: str) -> NamedNode:
+    prefix, local = name.split(":")
+    return NamedNode(PREFIXES[prefix] + local)

@@ -1,0 +1,75 @@
+"""Finding a port's values in a reply, or in another value."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import jsonpath_rfc9535 as jsonpath
+from jsonpath_rfc9535.selectors import IndexSelector, NameSelector
+
+from kgflow.core.action import Port
+from kgflow.core.run import Item
+from kgflow.errors import CatalogError
+from kgflow.execution.labels import label
+
+
+class MissingError(Exception):
+    """What a selector names is not there, which is not an empty list. Its text is the selector."""
+
+
+@lru_cache(maxsize=1000)
+def compile_selector(selector: str) -> jsonpath.JSONPathQuery:
+    try:
+        return jsonpath.compile(selector)
+    except jsonpath.JSONPathError as error:
+        raise CatalogError(f'"{selector}" is not a JSONPath. Run `kgflow validate`.') from error
+
+
+def select_all(selector: str, reply: Any) -> list[Any]:
+    return compile_selector(selector).find(reply).values()
+
+
+def read_output(port: Port, reply: Any, *, whole: bool) -> list[Item]:
+    """With no selector, an output is the member with its key, or else the `whole` reply."""
+    if port.wire.select or not whole or (isinstance(reply, dict) and port.key in reply):
+        return read_field(port, reply)
+    return _items([(reply, None)])
+
+
+def read_field(port: Port, record: Any) -> list[Item]:
+    """Raises MissingError unless the port is optional."""
+    selector = port.wire.select
+    if selector is None and isinstance(record, dict) and port.key in record:
+        return _items([(record[port.key], record)])
+    if selector is not None:
+        query = compile_selector(selector)
+        if nodes := query.find(record):
+            return _items((node.value, node.parent and node.parent.value) for node in nodes)
+        if _ends_at_an_empty_list(query, record):
+            return []
+    if port.optional:
+        return []
+    raise MissingError(selector or f"$.{port.key}")
+
+
+def _ends_at_an_empty_list(query: jsonpath.JSONPathQuery, record: Any) -> bool:
+    nodes = list(jsonpath.find("$", record))
+    for segment in query.segments:
+        if not (below := list(segment.resolve(nodes))):
+            named = all(
+                isinstance(each, NameSelector | IndexSelector) for each in segment.selectors
+            )
+            lists = all(isinstance(node.value, list | dict) for node in nodes)
+            return all(node.value in ([], None) for node in nodes) or (lists and not named)
+        nodes = below
+    return False
+
+
+def _items(found: Iterable[tuple[Any, Any]]) -> list[Item]:
+    """Each value once, with a list taken apart. Zero and false are values; null is none."""
+    items: dict[str, Item] = {}
+    for value, holder in found:
+        for each in value if isinstance(value, list) else [value]:
+            if each is not None:
+                items.setdefault(repr(each), Item(each, label(each, holder)))
+    return list(items.values())

@@ -1,0 +1,245 @@
+"""From a plan to a run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from kgflow.catalog import Catalog
+from kgflow.catalog.bindings import template_variables
+from kgflow.core.flow import Flow, Plan
+from kgflow.core.run import CALL_TIMEOUT, MAX_REPLY, Call, Outcome, Run, RunStatus
+from kgflow.core.step import Source, Step
+from kgflow.core.triples import call_digests
+from kgflow.core.wire import Http, Service
+from kgflow.errors import CatalogError, InputError
+from kgflow.execution.accounts import Accounts, where_to_set
+from kgflow.execution.arguments import Arguments
+from kgflow.execution.callers import Caller, FunctionCaller, HttpCaller
+from kgflow.execution.context import Context
+from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, StoppedError
+from kgflow.execution.functions import Functions, find_function
+from kgflow.execution.given import match_values, needed_steps
+from kgflow.execution.history import History
+from kgflow.execution.masking import Mask
+from kgflow.execution.replies import compile_selector
+from kgflow.execution.steps import Steps
+from kgflow.execution.trace import Trace
+from kgflow.support.clock import aware
+from kgflow.support.origins import origin_of
+
+
+class Runner:
+    """Carries out flows over one catalog, one at a time.
+
+    Args:
+        dialogue: asks the user. Without one, a run stops at its first question or write.
+        accounts: by default, those of the config file and the environment.
+        functions: Python functions, by the names that the catalog's `kgf:function` gives.
+        history: where traces are kept.
+        timeout: the seconds that one call may take.
+        max_reply: the bytes that one call may return.
+
+    Raises:
+        InputError: the config file is not valid.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        dialogue: Dialogue | None = None,
+        *,
+        accounts: Accounts | None = None,
+        functions: Functions | None = None,
+        history: History | None = None,
+        timeout: float = CALL_TIMEOUT,
+        max_reply: int = MAX_REPLY,
+    ) -> None:
+        self.catalog = catalog
+        self.history = history or History()
+        self._dialogue = dialogue or Dialogue()
+        self._accounts = accounts or Accounts.load()
+        self._functions = functions or {}
+        self._limits = timeout, max_reply
+        self._kept: dict[Any, Any] = {}
+
+    def run(
+        self,
+        plan: Plan | Flow,
+        *,
+        values: Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+        dry_run: bool = False,
+        notes: Mapping[str, Any] | None = None,
+    ) -> Run:
+        """Run a flow, or a plan's best. Where a read finds nothing, the next is offered.
+
+        A call that fails, and a question with no answer, give a run that is `stopped`.
+
+        Args:
+            values: inputs by key, `step.key` or `action.key`. Text is parsed as an answer is.
+            now: what "tomorrow" and "next meeting" are counted from.
+            dry_run: make the reads, and leave out each write and the trace.
+            notes: JSON to keep in the trace, for the caller's own use.
+
+        Raises:
+            InputError: the plan has no flow, or a value fits no input.
+            CatalogError: a step has no binding that can run.
+        """
+        flows = plan.flows if isinstance(plan, Plan) else (plan,)
+        if not flows:
+            raise InputError("The plan has no flow to run.")
+        id, now, values = self.history.new_id(), aware(now), dict(values or {})
+        mask = Mask(self._accounts, id[-8:])
+        self._check(flows[0], values, now)
+        with nullcontext() if dry_run else self.history.holding(id) as path:
+            trace = Trace(id, path, mask.hide)
+            trace.started(
+                {
+                    "utterance": plan.utterance if isinstance(plan, Plan) else None,
+                    "values": values,
+                    "now": now.isoformat(),
+                    "zone": getattr(now.tzinfo, "key", None),
+                    "notes": dict(notes or {}),
+                }
+            )
+            trace.follows(flows[0])
+            return self._finish(trace, mask, flows[1:], values, now)
+
+    def resume(self, id: str, *, values: Mapping[str, Any] | None = None) -> Run:
+        """Go on with a stopped run. No step that is done is taken again.
+
+        Raises:
+            InputError: there is no such run, it is going on, or the catalog no longer fits it.
+        """
+        self.history.records(id)
+        mask = Mask(self._accounts, id[-8:])
+        with self.history.holding(id) as path:
+            trace = Trace(id, path, mask.hide)
+            try:
+                trace.replay(self.history.records(id), self.catalog.action, mask.reveal)
+            except (KeyError, TypeError, ValueError) as error:
+                raise InputError(f"Run {id} does not fit this catalog: {error}.") from error
+            if not trace.flow.steps:
+                raise InputError(f"Run {id} ended before its first call. Make the request again.")
+            now = datetime.fromisoformat(trace.start["now"])
+            now = now.astimezone(ZoneInfo(trace.start["zone"])) if trace.start["zone"] else now
+            self._check(trace.flow, values or {}, now)
+            values = mask.reveal(trace.start["values"]) | dict(values or {})
+            return self._finish(trace, mask, (), values, now)
+
+    def _check(self, flow: Flow, values: Mapping[str, Any], now: datetime) -> None:
+        """Refuse what cannot run, before anything has."""
+        given = match_values(flow, values)
+        arguments = Arguments(self.catalog, self._dialogue, Trace("", None, str), given, now)
+        for step in needed_steps(flow, given):
+            arguments.check_given(step)
+            binding = step.action.binding
+            if binding is None:
+                raise CatalogError(
+                    f"{step.action.name} has no binding, so it can be planned but not run. "
+                    "Give it a kgf:http or a kgf:function."
+                )
+            if isinstance(binding, str):
+                find_function(binding, self._functions)
+            if isinstance(binding, Http) and template_variables(binding.path) is None:
+                raise CatalogError(f"The path of {step.action.name} is no URI template. Mend it.")
+            for selector in filter(None, (port.wire.select for port in step.action.outputs)):
+                compile_selector(selector)
+
+    def _finish(
+        self,
+        trace: Trace,
+        mask: Mask,
+        others: Sequence[Flow],
+        values: Mapping[str, Any],
+        now: datetime,
+    ) -> Run:
+        offers, reason = list(others), ""
+        while not trace.finished:
+            try:
+                self._take_steps(trace, mask, values, now)
+                reason, empty = "", _empty_result(trace)
+            except NothingFoundError as nothing:
+                reason, empty = mask.hide(str(nothing)), nothing.call
+            except StoppedError as stopped:
+                reason, empty = mask.hide(str(stopped)), None
+            flow = empty and next(self._alternatives(trace, empty, offers, now), None)
+            if flow and self._dialogue.accept(flow, reason or "Nothing was found."):
+                trace.follows(flow)
+            elif reason:
+                break
+            else:
+                trace.done()
+        calls = tuple(trace.calls.values())
+        if trace.path and all(call.outcome is not Outcome.UNKNOWN for call in calls):
+            self.history.settle(trace.id, finished=trace.finished)
+        done = RunStatus.DONE if trace.path else RunStatus.DRY_RUN
+        status = RunStatus.STOPPED if reason else done
+        return Run(trace.id, status, trace.flow, calls, reason, trace.path)
+
+    def _take_steps(
+        self, trace: Trace, mask: Mask, values: Mapping[str, Any], now: datetime
+    ) -> None:
+        given = match_values(trace.flow, values, strict=False)
+        steps = Steps(
+            Arguments(self.catalog, self._dialogue, trace, given, now),
+            self._dialogue,
+            trace,
+            mask,
+            lambda: Context(self._accounts, now, *self._limits, self._kept),
+            dry_run=trace.path is None,
+        )
+        callers = [(step, self._caller(step)) for step in needed_steps(trace.flow, given)]
+        for step, caller in callers:
+            steps.take(step, caller)
+
+    def _alternatives(
+        self, trace: Trace, empty: Call, offers: list[Flow], now: datetime
+    ) -> Iterator[Flow]:
+        """The flows without the same fruitless call. After a write, any would repeat that."""
+        if any(call.writes and call.outcome is Outcome.DONE for call in trace.calls.values()):
+            return
+        fruitless = call_digests(trace.flow.steps)[empty.step.id]
+        asked = any(binding.source is Source.USER for binding in empty.step.inputs)
+        while offers:
+            flow = offers.pop(0)
+            if not asked and fruitless in call_digests(flow.steps).values():
+                continue
+            try:
+                self._check(flow, {}, now)
+            except CatalogError:
+                continue
+            yield flow
+
+    def _caller(self, step: Step) -> Caller:
+        binding = step.action.binding
+        if not isinstance(binding, Http):
+            return FunctionCaller(step.action, find_function(str(binding), self._functions))
+        if account := self._accounts.get(binding.service.name):
+            account.server("https", "http")
+        url = account.url if account else self._base_url(step, binding.service)
+        # An imported document often gives only a path, and the user only a host.
+        path = binding.service.base_url or ""
+        if path.startswith("/") and not urlsplit(url).path.strip("/"):
+            url = url.rstrip("/") + path
+        return HttpCaller(step.action, binding, url, account or self._accounts.at(url))
+
+    def _base_url(self, step: Step, service: Service) -> str:
+        url = self._kept.get(service, service.base_url)
+        problem = f"The service '{service.name}' has no URL. {service.description}".strip()
+        while not origin_of(url or ""):
+            url = self._dialogue.ask(Question(step, "base URL", "an http or https URL", problem))
+            if not url:
+                raise StoppedError(f"{problem} {where_to_set(service.name or 'service', 'url')}")
+        self._kept[service] = url
+        return str(url)
+
+
+def _empty_result(trace: Trace) -> Call | None:
+    """The last call, where it is a read that found nothing."""
+    last = next(reversed(trace.calls.values()), None)
+    is_read = last and not last.writes and last.outcome is Outcome.DONE
+    return last if last and is_read and not any(last.outputs.values()) else None

@@ -1,0 +1,141 @@
+"""A run's state, kept as a PROV-O trace that is only ever appended to.
+
+Each event is a few N-Triples. The last of them, a `kgf:record`, commits the event and holds it as
+JSON, so a process that dies while writing leaves the state before the event.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pyoxigraph import Literal, NamedNode, Quad
+from rdflib import RDF
+
+from kgflow.core.action import Action
+from kgflow.core.flow import Flow
+from kgflow.core.run import Call, Item, Outcome
+from kgflow.errors import InputError
+from kgflow.execution.provenance import Provenance
+from kgflow.formats.json import flow_from_json, flow_json
+from kgflow.namespace import KGF
+from kgflow.support.files import private
+
+FORMAT_VERSION = 1
+RECORD = NamedNode(KGF.record)
+
+Record = dict[str, Any]
+
+
+class Trace:
+    """With no `path` it keeps the state alone, as a dry run needs.
+
+    Attributes:
+        start: what the run was started with.
+        calls: the latest call of each step of the flow that is being run.
+        choices: the places of the results that the user chose, by step and output.
+    """
+
+    def __init__(self, id: str, path: Path | None, hide: Callable[[Any], Any]) -> None:
+        self.id, self.path = id, path
+        self.start: Record = {}
+        self.flow = Flow((), ())
+        self.calls: dict[str, Call] = {}
+        self.choices: dict[str, list[int]] = {}
+        self.finished = False
+        self._hide = hide
+        self._prov = Provenance(id)
+
+    def started(self, start: Record) -> None:
+        self.start = self._hide(start)
+        quads = self._prov.run(FORMAT_VERSION, self.start["utterance"])
+        self._append({"event": "start", "format": FORMAT_VERSION, **self.start}, quads)
+
+    def follows(self, flow: Flow) -> None:
+        self.flow, self.calls, self.choices = flow, {}, {}
+        record = self._hide(flow_json(flow))
+        quads = self._prov.plan(flow, self._hide)
+        self._append({"event": "flow", "flow": record}, quads)
+
+    def chose(self, key: str, places: list[int]) -> None:
+        self.choices[key] = places
+        self._append({"event": "choice", "key": key, "places": places}, ())
+
+    def calling(self, call: Call) -> None:
+        """Before a write, this reaches the disk: losing any later event loses no knowledge."""
+        self.calls[call.step.id] = replace(call, outcome=_in_flight(call.writes))
+        record: Record = {"event": "call", "step": call.step.id, "inputs": call.inputs}
+        record |= {"writes": call.writes, "target": call.target, "labels": call.labels}
+        self._append(record, self._prov.call(call), durable=call.writes)
+
+    def ended(self, call: Call) -> None:
+        self.calls[call.step.id] = call
+        outputs = {key: [[i.value, i.label] for i in items] for key, items in call.outputs.items()}
+        record: Record = {"event": "result", "step": call.step.id, "outcome": call.outcome.value}
+        record |= {"outputs": outputs, "complete": call.complete, "error": call.error}
+        self._append(record, self._prov.result(call))
+
+    def done(self) -> None:
+        self.finished = True
+        self._append({"event": "done"}, self._prov.done())
+
+    def replay(
+        self,
+        records: Iterable[Record],
+        action_named: Callable[[str], Action],
+        reveal: Callable[[Any], Any],
+    ) -> None:
+        """Take up the state that a stopped run left."""
+        for record in records:
+            match record["event"]:
+                case "start":
+                    self.start = record
+                case "flow":
+                    self.flow = flow_from_json(reveal(record["flow"]), action_named)
+                    self.calls, self.choices = {}, {}
+                    self._prov.plan(self.flow, self._hide)
+                case "choice":
+                    self.choices[record["key"]] = record["places"]
+                case "call":
+                    step = next(step for step in self.flow.steps if step.id == record["step"])
+                    given = (record[key] for key in ("inputs", "writes", "target", "labels"))
+                    call = Call(step, *given)
+                    self.calls[step.id] = replace(call, outcome=_in_flight(call.writes))
+                    self._prov.call(call)
+                case "result":
+                    self.calls[record["step"]] = _with_result(self.calls[record["step"]], record)
+                case "done":
+                    self.finished = True
+
+    def _append(self, record: Record, quads: Iterable[Quad], *, durable: bool = False) -> None:
+        if self.path is None:
+            return
+        text = Literal(json.dumps(record, default=str), datatype=NamedNode(RDF.JSON))
+        lines = [*quads, Quad(self._prov.node, RECORD, text)]
+        try:
+            with open(self.path, "ab", opener=private) as file:
+                file.write("".join(f"{quad} .\n" for quad in lines).encode())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: the trace cannot be written: {error.strerror}. The run has stopped; "
+                "resume it once that is mended."
+            ) from error
+
+
+def _in_flight(writes: bool) -> Outcome:
+    return Outcome.UNKNOWN if writes else Outcome.FAILED
+
+
+def _with_result(call: Call, record: Record) -> Call:
+    return replace(
+        call,
+        outcome=Outcome(record["outcome"]),
+        outputs={key: tuple(Item(*i) for i in items) for key, items in record["outputs"].items()},
+        complete=record["complete"],
+        error=record["error"],
+    )

@@ -1,0 +1,151 @@
+"""HTTP on the wire. Every request passes here, so only here are credentials added."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from kgflow.core.wire import Place
+from kgflow.errors import CallError
+from kgflow.execution.accounts import Account
+from kgflow.execution.context import Context
+from kgflow.execution.failures import DroppedError, failure, refusal
+from kgflow.execution.masking import basic_credentials, stray_secret
+from kgflow.execution.messages import Reply, Request
+from kgflow.support.origins import origin_of
+
+_ATTEMPTS = 3
+_BACKOFF = 0.25
+_REDIRECTS = 5
+_PASSING = (429, 502, 503, 504)
+_MOVED = (301, 302, 303, 307, 308)
+
+
+def send(context: Context, request: Request) -> Reply:
+    """The successful reply, after any redirects. Only a read is ever tried again.
+
+    Raises:
+        CallError: there is none.
+    """
+    for _ in range(_REDIRECTS + 1):
+        reply = _send_once(context, request) if request.writes else _with_retries(context, request)
+        if reply.status < 300:
+            return reply
+        if reply.status not in _MOVED or "Location" not in reply.headers:
+            raise refusal(request, reply)
+        if reply.status == 303 and request.writes:  # it is done, and the result is there
+            with suppress(CallError):
+                return send(context, replace(_redirected(request, reply), writes=False))
+            return replace(reply, content=b"")
+        request = _redirected(request, reply)
+    raise CallError(f"{request} redirects more than {_REDIRECTS} times. Check its URL.")
+
+
+def moved(request: Request, url: str) -> Request:
+    """The request to another URL. Its headers stay behind unless the origin is the same."""
+    if origin_of(url) == origin_of(request.url):
+        return replace(request, url=url)
+    if request.url.startswith("https:") and not url.startswith("https:"):
+        raise CallError(f"{request} leads to a server without TLS, so it is not followed.")
+    plain = {k: v for k, v in request.headers.items() if k in ("Accept", "Content-Type", "Depth")}
+    return replace(request, url=url, headers=plain)
+
+
+def with_parameter(url: str, name: str, value: str) -> str:
+    """The URL with a query parameter set. Every other stays as it is spelt."""
+    parts, start = urlsplit(url), f"{quote(name, safe='')}="
+    others = [each for each in parts.query.split("&") if each and not each.startswith(start)]
+    return parts._replace(query="&".join([*others, start + quote(value, safe="")])).geturl()
+
+
+def _redirected(request: Request, reply: Reply) -> Request:
+    url = reply.resolve(reply.headers["Location"])
+    if reply.status == 303 and request.method != "PROPFIND":  # RFC 6764 lets discovery use 303
+        return moved(replace(request, method="GET", body=None), url)
+    if request.writes and (reply.status < 303 or origin_of(url) != origin_of(request.url)):
+        raise CallError(
+            f"{request} redirects to {url.partition('?')[0]}, and a write is not sent "
+            "again there. If the service has moved, set its account's url.",
+            unsure=reply.status == 302,
+        )
+    return moved(request, url)
+
+
+def _with_retries(context: Context, request: Request) -> Reply:
+    for attempt in range(_ATTEMPTS - 1):
+        pause = _BACKOFF * 2**attempt
+        try:
+            reply = _send_once(context, request)
+        except DroppedError:
+            time.sleep(pause)
+            continue
+        if reply.status not in _PASSING:
+            return reply
+        with suppress(KeyError, InvalidHeader):
+            pause = Retry().parse_retry_after(reply.headers["Retry-After"])
+        if pause >= context.seconds_left:
+            raise CallError(f"{request} is busy, and says to try again in {pause:.0f} s.")
+        time.sleep(pause)
+    return _send_once(context, request)
+
+
+def _send_once(context: Context, request: Request) -> Reply:
+    origin, account = origin_of(request.url), request.account
+    if not origin or origin[0] not in ("http", "https"):
+        raise CallError("The service's URL is not an http or https URL. Mend it.")
+    if context.accounts.closed and not context.accounts.at(request.url):
+        raise CallError(f"{origin[1]} is outside the sandbox. Leave out --sandbox to call it.")
+    if owner := stray_secret(context.accounts, request.url, origin):
+        raise CallError(f"A secret of the account '{owner.name}' would go to {origin[1]}.")
+    own = account if account and account.origin == origin else None
+    url, headers = _with_credentials(request, own) if own else (request.url, dict(request.headers))
+    session = context.keep(requests.Session, requests.Session)
+    verify = str(Path(own.ca_file).expanduser()) if own and own.ca_file else None
+    settings: dict[str, Any] = context.keep(
+        (origin, verify),
+        lambda: dict(session.merge_environment_settings(url, {}, True, verify, None)),
+    )
+    try:
+        encoded = {name: value.encode() for name, value in headers.items()}
+        # Prepared apart from the session, which would add cookies and .netrc's passwords.
+        prepared = requests.Request(request.method, url, encoded, data=request.body).prepare()
+        adapter = session.get_adapter(url)
+        with adapter.send(prepared, timeout=context.seconds_left, **settings) as response:
+            content = bytearray()
+            for chunk in response.iter_content(2**16):
+                content += chunk
+                context.check_size(len(content))
+    except (OSError, ValueError) as error:
+        # The library's own text would repeat the URL or a header, and either may hold a secret.
+        raise failure(request, error) from None
+    return Reply(
+        response.status_code, response.headers, bytes(content), request.url, response.links
+    )
+
+
+def _with_credentials(request: Request, account: Account) -> tuple[str, dict[str, str]]:
+    if account.has_secrets and account.needs_tls and account.server("https", "http")[0] == "http":
+        raise CallError(
+            f"The account '{account.name}' would send its secret without TLS. Use an https url, "
+            "or set plaintext = true for it."
+        )
+    url, headers = request.url, dict(request.headers)
+    if account.token:
+        headers["Authorization"] = f"Bearer {account.token.strip()}"
+    elif account.user:
+        headers["Authorization"] = f"Basic {basic_credentials(account)}"
+    if key := account.api_key.strip():
+        place, name = request.api_key.place, request.api_key.name or "X-API-Key"
+        if place is Place.QUERY:
+            url = with_parameter(url, name, key)
+        elif place is Place.COOKIE:
+            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), f"{name}={key}")))
+        else:
+            headers[name] = key
+    return url, headers
