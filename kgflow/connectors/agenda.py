@@ -1,0 +1,109 @@
+"""Looking things up in the calendar."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from kgflow.connectors.contacts import mailboxes, people
+from kgflow.connectors.occurrences import Occurrence, occurrences, title_words
+from kgflow.connectors.periods import DAY, Period, period_of
+from kgflow.execution.context import Context
+from kgflow.execution.functions import Truncated, function
+
+Record = dict[str, Any]
+
+_MOST_UPCOMING = 20
+_HORIZONS = (14 * DAY, 366 * DAY)
+_WORKING_HOURS = range(9, 17)
+_HALF_HOUR = timedelta(minutes=30)
+
+
+@function()
+def find_events(
+    context: Context,
+    title: str = "",
+    date: str | None = None,
+    time: str | None = None,
+    attendee: Sequence[str] = (),
+) -> list[Record]:
+    """With no day or time, those of the coming year."""
+    said = period_of(date, time, context.now)
+    period = said or Period(context.now, context.now + _HORIZONS[-1])
+    found = _matching(context, period, title, attendee)
+    if said or len(found) <= _MOST_UPCOMING:
+        return _records(found)
+    return Truncated(_records(found[:_MOST_UPCOMING]))
+
+
+@function()
+def next_event(context: Context, title: str = "", attendee: Sequence[str] = ()) -> list[Record]:
+    return _nearest(context, title, attendee, 1)
+
+
+@function()
+def previous_event(context: Context, title: str = "", attendee: Sequence[str] = ()) -> list[Record]:
+    return _nearest(context, title, attendee, -1)
+
+
+@function()
+def event_attendees(context: Context, event: Record) -> list[str]:
+    """Its organizer too, and not the user."""
+    own = {text.lower() for each in context.accounts for text in (each.address, each.user)}
+    everyone = filter(None, [*event["attendees"], event["organizer"]])
+    return [address for address in everyone if address.lower() not in own]
+
+
+@function()
+def event_organizer(context: Context, event: Record) -> str | None:
+    return event["organizer"] or None
+
+
+@function()
+def next_free_slot(context: Context) -> str | None:
+    """The first free hour of a working day."""
+    now = context.now
+    end = now + _HORIZONS[0]
+    busy = [each.period for each in occurrences(context, Period(now, end)) if each.keeps_busy]
+    start = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0)
+    while (start := start + _HALF_HOUR) < end:
+        hour = Period(start, start + 2 * _HALF_HOUR)
+        at_work = _is_working(start) and _is_working(start + _HALF_HOUR)
+        if at_work and not any(map(hour.overlaps, busy)):
+            return start.isoformat()
+    return None
+
+
+def _is_working(moment: datetime) -> bool:
+    return moment.weekday() < 5 and moment.hour in _WORKING_HOURS
+
+
+def _nearest(context: Context, title: str, names: Sequence[str], direction: int) -> list[Record]:
+    """All that start at the nearest time, so that the user settles a tie."""
+    now = context.now
+    for horizon in _HORIZONS:
+        first, last = sorted([now, now + direction * horizon])
+        found = [
+            each
+            for each in _matching(context, Period(first, last), title, names)
+            if (each.period.start >= now) == (direction > 0)
+            # A holiday is nobody's "next meeting", but can be asked for by its name.
+            if not each.period.whole_days or title_words(title)
+        ]
+        if found:
+            nearest = found[0 if direction > 0 else -1].period.start
+            return _records(each for each in found if each.period.start == nearest)
+    return []
+
+
+def _matching(
+    context: Context, period: Period, title: str, names: Sequence[str]
+) -> list[Occurrence]:
+    found = [each for each in occurrences(context, period) if each.is_called(title)]
+    for name in names:
+        known = mailboxes(people(context, name)) if context.accounts.get("carddav") else []
+        found = [each for each in found if each.involves(name, (m["address"] for m in known))]
+    return found
+
+
+def _records(found: Iterable[Occurrence]) -> list[Record]:
+    return [each.record() for each in found]

@@ -1,0 +1,118 @@
+"""Changing the calendar."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from email.utils import parseaddr
+from typing import Any
+from uuid import uuid4
+from zoneinfo import ZoneInfo
+
+from icalendar import Calendar, Event, vRecur
+
+from kgflow.connectors.contacts import mailboxes, people
+from kgflow.connectors.dav import CALDAV, Dav
+from kgflow.connectors.occurrences import remove
+from kgflow.connectors.periods import DAY, Period
+from kgflow.connectors.recurrence import DAY_CODES, read_rule
+from kgflow.errors import CallError, NeedsAnswer
+from kgflow.execution.context import Context
+from kgflow.execution.functions import function
+
+_LENGTH = timedelta(hours=1)
+
+
+def _resolved(
+    context: Context,
+    title: str,
+    time: str,
+    date: str = "",
+    repeat: str = "",
+    attendee: Sequence[str] = (),
+    location: str = "",
+    collection: str = "",
+) -> dict[str, Any]:
+    period = Period.read("time", time, context.now, date)
+    rule = read_rule(repeat) if repeat else {}
+    if date and not Period.read("date", date, context.now).overlaps(period):
+        raise NeedsAnswer("time", f"{period} is not on {date}.")
+    start, end = period.start, period.start + _LENGTH if period.is_moment else period.end
+    while DAY_CODES[start.weekday()] not in rule.get("BYDAY", DAY_CODES):
+        start, end = start + DAY, end + DAY
+    first, last = (start.date(), (end - DAY).date()) if period.whole_days else (start, end)
+    inputs = {
+        "title": title,
+        "start": first.isoformat(),
+        "end": last.isoformat(),
+        "repeat": vRecur(rule).to_ical().decode(),  # type: ignore[no-untyped-call]
+        "attendee": [_mailbox(context, name) for name in attendee],
+        "location": location,
+        "collection": Dav(context, CALDAV).collection_to_add_to(collection),
+    }
+    return {key: value for key, value in inputs.items() if value}
+
+
+@function(writes=True, prepare=_resolved)
+def create_event(
+    context: Context,
+    title: str,
+    start: str,
+    end: str,
+    collection: str,
+    repeat: str = "",
+    attendee: Sequence[str] = (),
+    location: str = "",
+) -> str:
+    period = Period.read("time", f"{start}/{end}", context.now)
+    event: Any = Event()
+    event.add("UID", str(uuid4()))
+    event.add("DTSTAMP", datetime.now(UTC))
+    event.add("SUMMARY", title)
+    for name, moment in (("DTSTART", period.start), ("DTEND", period.end)):
+        timed = not period.whole_days
+        event.add(name, moment.astimezone(_zone(moment, repeat)) if timed else moment.date())
+    if repeat:
+        event.add("RRULE", vRecur.from_ical(repeat))
+    if location:
+        event.add("LOCATION", location)
+    for name, address in (parseaddr(each) for each in attendee if "@" in each):
+        # Without SCHEDULE-AGENT a server would mail an invitation, which nobody consented to.
+        event.add(
+            "ATTENDEE", f"mailto:{address}", {"CN": name or address, "SCHEDULE-AGENT": "NONE"}
+        )
+    if strangers := [each for each in attendee if "@" not in each]:
+        event.add("DESCRIPTION", f"With {', '.join(strangers)}")
+    calendar: Any = Calendar()
+    calendar.add("VERSION", "2.0")
+    calendar.add("PRODID", "-//kgflow//EN")
+    calendar.add_component(event)
+    calendar.add_missing_timezones(first_date=(period.start - 366 * DAY).date())
+    Dav(context, CALDAV).add(collection, calendar.to_ical().decode())
+    return f"Added {title} · {period} to {collection}."
+
+
+@function(writes=True)
+def delete_event(context: Context, event: dict[str, Any]) -> str:
+    remove(context, event["id"], event.get("etag", ""))
+    return f"Deleted {event.get('label', event['id'])}."
+
+
+def _mailbox(context: Context, name: str) -> str:
+    """Someone who is not in the address book is kept by name."""
+    if "@" in name or not context.accounts.get("carddav"):
+        return name
+    options = [each["label"] for each in mailboxes(people(context, name))]
+    if len(options) > 1:
+        raise NeedsAnswer("attendee", f'"{name}" has {len(options)} addresses.', options, name)
+    return options[0] if options else name
+
+
+def _zone(moment: datetime, repeat: str) -> tzinfo:
+    """A series needs a named zone, or its days and hours would drift."""
+    if isinstance(moment.tzinfo, ZoneInfo):
+        return moment.tzinfo
+    hours, rest = divmod(moment.utcoffset() or timedelta(), timedelta(hours=1))
+    if repeat and rest:
+        raise CallError(
+            "A series needs a named zone. Give --now as 2027-03-05T18:00[Asia/Kolkata]."
+        )
+    return ZoneInfo(f"Etc/GMT{-hours:+}") if repeat and hours else UTC

@@ -1,0 +1,113 @@
+"""Logged-in connections to the user's SMTP and IMAP servers, with verified TLS."""
+
+import smtplib
+import socket
+import ssl
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from imapclient import IMAPClient
+from imapclient.exceptions import IMAPClientError, LoginError
+
+from kgflow.errors import CallError
+from kgflow.execution.accounts import Account, where_to_set
+from kgflow.execution.context import Context
+from kgflow.execution.failures import untrusted
+
+_OWN_NAME = "[127.0.0.1]"
+"""What the greeting says in place of this machine's name, which recipients would see."""
+
+
+@contextmanager
+def smtp(context: Context) -> Iterator[smtplib.SMTP]:
+    account = context.accounts.require("smtp")
+    scheme, host, port = account.server("smtps", "smtp")
+    with _explained(account):
+        seconds = context.seconds_left
+        if scheme == "smtp":
+            client = smtplib.SMTP(host, port, _OWN_NAME, seconds)
+        else:
+            client = smtplib.SMTP_SSL(host, port, _OWN_NAME, timeout=seconds, context=account.tls())
+        try:
+            client.ehlo_or_helo_if_needed()
+            if scheme == "smtp" and _should_start_tls(account, client.has_extn("starttls")):
+                client.starttls(context=account.tls())
+                client.ehlo()
+            if account.token:
+                bearer = f"user={account.user}\1auth=Bearer {account.token}\1\1"
+                client.auth("XOAUTH2", lambda challenge=None: "" if challenge else bearer)
+            elif not (account.user + account.password).isascii():
+                _log_in_with_utf8(client, account)
+            elif account.password:
+                client.login(account.user, account.password)
+            yield client
+            with suppress(OSError):  # what is sent is sent, however the server takes its leave
+                client.quit()
+        finally:
+            client.close()
+
+
+@contextmanager
+def imap(context: Context) -> Iterator[Any]:
+    account = context.accounts.require("imap")
+    scheme, host, port = account.server("imaps", "imap")
+    with _explained(account):
+        tls = account.tls() if scheme == "imaps" else None
+        with IMAPClient(host, port, True, bool(tls), False, tls, context.seconds_left) as client:
+            client.normalise_times = False
+            # The client sends a search in pieces, and each would wait 40 ms for the one before.
+            client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if not tls and _should_start_tls(account, client.has_capability("STARTTLS")):
+                client.starttls(account.tls())
+            if account.token:
+                client.oauth2_login(account.user, account.token)
+            elif client.has_capability("AUTH=PLAIN"):
+                # LOGIN may be turned off, and takes only ASCII and a name that needs no quotes.
+                client.plain_login(account.user, account.password)
+            else:
+                client.login(account.user, account.password)
+            yield client
+
+
+def smtp_reply(code: int, text: bytes | str) -> str:
+    said = text if isinstance(text, str) else text.decode(errors="replace")
+    return " ".join([str(code), *said.split()]).rstrip(".")
+
+
+def _log_in_with_utf8(client: smtplib.SMTP, account: Account) -> None:
+    """RFC 4616 has logins in UTF-8, and the library sends only ASCII."""
+    login = b64encode(f"\0{account.user}\0{account.password}".encode()).decode()
+    code, text = client.docmd("AUTH", f"PLAIN {login}")
+    if code != 235:
+        raise smtplib.SMTPAuthenticationError(code, text)
+
+
+def _should_start_tls(account: Account, offered: bool) -> bool:
+    if not offered and account.needs_tls:
+        raise CallError(
+            f"{account.url} offers no TLS, so nothing is sent to it. Use its TLS port, or set "
+            "plaintext = true for the account."
+        )
+    return offered and not account.plaintext
+
+
+@contextmanager
+def _explained(account: Account) -> Iterator[None]:
+    try:
+        yield
+    except ssl.SSLCertVerificationError:
+        raise untrusted(account.url) from None
+    except (smtplib.SMTPAuthenticationError, LoginError):
+        remedy = where_to_set(account.name, "password")
+        raise CallError(f"{account.url} refuses the login. {remedy}") from None
+    except smtplib.SMTPResponseException as error:
+        said = smtp_reply(error.smtp_code, error.smtp_error)
+        raise CallError(f"{account.url} answered: {said}.") from None
+    except (smtplib.SMTPException, IMAPClientError) as error:
+        raise CallError(f"{account.url} answered: {error}.") from None
+    except OSError as error:
+        raise CallError(
+            f"{account.url} cannot be reached: {error.strerror or error}. Check the url."
+        ) from None

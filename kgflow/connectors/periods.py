@@ -1,0 +1,70 @@
+"""The ISO 8601 days, moments and intervals that inputs carry, as spans of time."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from kgflow.errors import NeedsAnswer
+from kgflow.values.moments import Clock
+
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """It excludes its end. A moment ends where it starts."""
+
+    start: datetime
+    end: datetime
+    whole_days: bool = False
+
+    @classmethod
+    def between(cls, first: date, last: date, now: datetime) -> "Period":
+        """In the zone of `now`, which is also that of days and of times that name no zone."""
+        start, end = (
+            each if isinstance(each, datetime) else datetime.combine(each, time())
+            for each in (first, last)
+        )
+        zone = now.tzinfo
+        start, end = (m.replace(tzinfo=m.tzinfo or zone).astimezone(zone) for m in (start, end))
+        return cls(start, end, not isinstance(first, datetime))
+
+    @classmethod
+    def read(cls, key: str, text: str, now: datetime, day: str = "") -> "Period":
+        """The value of an input. It may be the user's own words, if this has asked before."""
+        with suppress(ValueError):
+            return cls._parse(text, now)
+        with suppress(ValueError):
+            return cls._parse(Clock(now).read_time(text, day) or "", now)
+        raise NeedsAnswer(key, f'"{text}" is not a day or a time.')
+
+    @classmethod
+    def _parse(cls, text: str, now: datetime) -> "Period":
+        first, last = text.partition("/")[0], text.rpartition("/")[2]
+        if "T" in first:
+            return cls.between(datetime.fromisoformat(first), datetime.fromisoformat(last), now)
+        return cls.between(date.fromisoformat(first), date.fromisoformat(last) + DAY, now)
+
+    @property
+    def is_moment(self) -> bool:
+        return self.start == self.end
+
+    def overlaps(self, other: "Period") -> bool:
+        return self.start == other.start or (self.start < other.end and other.start < self.end)
+
+    def __str__(self) -> str:
+        start, end = self.start, self.end - DAY if self.whole_days else self.end
+        clock = "" if self.whole_days else " %H:%M"
+        first = f"{start:%a} {start.day} {start:%b %Y{clock}}"
+        if end <= start:
+            return first
+        if end.date() == start.date():
+            return f"{first}–{end:%H:%M}"
+        return f"{first} to {end:%a} {end.day} {end:%b %Y{clock}}"
+
+
+def period_of(day: str | None, moment: str | None, now: datetime) -> Period | None:
+    """What a `date` and a `time` input say together. A time is on its day already."""
+    if moment:
+        return Period.read("time", moment, now, day or "")
+    return Period.read("date", day, now) if day else None
