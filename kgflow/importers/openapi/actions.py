@@ -1,0 +1,162 @@
+"""Operations as actions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kgflow.core.action import Value
+from kgflow.importers.openapi.classes import Classes
+from kgflow.importers.openapi.inputs import Input, inputs_of, port, template
+from kgflow.importers.openapi.keys import Key, Keys, Link, split
+from kgflow.importers.openapi.links import stated_links
+from kgflow.importers.openapi.operations import FORM, MULTIPART, VARIABLE, Operation
+from kgflow.importers.openapi.outputs import Outputs
+from kgflow.importers.openapi.replies import main_parts, paging
+from kgflow.importers.openapi.wording import noun, prose
+from kgflow.importers.turtle import Draft, Ref, Said, as_name
+from kgflow.namespace import as_words
+
+
+class Actions:
+    """`credential` is the place and name of the API key, which is no input."""
+
+    def __init__(
+        self, operations: Sequence[Operation], draft: Draft, credential: tuple[str, str] | None
+    ) -> None:
+        self._draft, self._classes, self._keys = draft, Classes(draft), Keys(operations)
+        ids = Counter(as_name(each.part["operationId"].text) for each in operations)
+        self._names: dict[Operation, Ref] = {}
+        calls: Counter[str] = Counter()  # paths that differ only after a # make the same call
+        for each in operations:
+            calls[call := str(each)] += 1
+            identity = call if calls[call] == 1 else (call, calls[call])
+            self._names[each] = draft.name(_name(each, ids), identity)
+        self._ids = Counter(each.part["operationId"].text for each in operations)
+        self._labels = Counter(map(_label, operations))
+        self._inputs = {
+            operation: [
+                replace(each, link=self._keys.of_input(operation, each.parameter))
+                for each in inputs_of(operation)
+                if (each.parameter.place, each.parameter.name) != credential
+            ]
+            for operation in operations
+        }
+        self._stated: dict[Operation, dict[str, tuple[Key, ...]]] = defaultdict(dict)
+        for link in stated_links(operations):
+            self._add_stated(*link)
+        wanted = {key for operation in operations for key in self._taken(operation)}
+        self._outputs = Outputs(operations, self._keys, wanted, draft, self._classes)
+        self._supplied: set[Key] = set()
+        self._choices = self._choices_of_things(operations)
+
+    def add(self, operation: Operation, service: Ref) -> None:
+        label, comment = _label(operation), prose(operation.part["description"].text)
+        if self._labels[label] > 1:
+            label += f" ({as_words(' '.join(operation.literals[-3:]))})"
+        inputs = self._ports(operation)
+        outputs = self._outputs.of(operation)
+        for number, (selector, keys) in enumerate(self._stated[operation].items(), 1):
+            said = {"kgf:key": f"link{number}", "kgf:type": self._classes.of_keys(keys)}
+            said |= {"kgf:optional": True, "kgf:select": selector}
+            outputs.append(said | {"kgf:evidence": "a link in the document"})
+        if operation.reads:
+            given = self._outputs.keys_given(operation).union(*self._stated[operation].values())
+            self._supplied |= given - self._taken(operation, only_required=True)
+        pages = operation.reads and any(each.get("kgf:many") for each in outputs)
+        binding = {
+            "kgf:service": service,
+            "kgf:method": operation.method,
+            "kgf:path": template(operation),
+            "kgf:contentType": _content_type(operation),
+            **self._reference(operation),
+        }
+        action = {
+            "a": Ref("kgf:Action"),
+            "rdfs:label": label,
+            "rdfs:comment": comment if comment.rstrip(".") not in label else None,
+            "kgf:readOnly": operation.reads or None,
+            "kgf:cost": 3 if operation.part["deprecated"].flag else None,
+            "kgf:input": inputs,
+            "kgf:output": outputs,
+            "kgf:http": binding | (paging(operation) if pages else {}),
+        }
+        self._draft.say(self._names[operation], action)
+
+    def finish(self) -> None:
+        self._classes.finish(self._supplied)
+
+    def _reference(self, operation: Operation) -> Said:
+        """How an exported workflow finds the operation in the document."""
+        own = operation.part["operationId"].text
+        if own and self._ids[own] == 1 and not own.startswith("$"):
+            return {"kgf:operationId": own}
+        return {"kgf:operationPath": operation.pointer}
+
+    def _ports(self, operation: Operation) -> list[Said]:
+        """A list can be searched by name: by its own parameter, or else among its results."""
+        inputs, thing = self._inputs[operation], self._keys.records.get(operation, "")
+        ports = [
+            port(each, operation, self._classes, self._borrowed(thing, each)) for each in inputs
+        ]
+        if operation.reads and (listed := self._outputs.listed(operation)):
+            picks = {"kgf:type": self._classes.of_names(listed), "kgf:picks": True}
+            search = next((n for n, each in enumerate(inputs) if each.searches), None)
+            if search is not None:
+                ports[search] |= picks
+            elif all(each.key != "named" for each in inputs):
+                ports.append({"kgf:key": "named", **picks, "kgf:optional": True})
+        return ports
+
+    def _borrowed(self, thing: str, input: Input) -> tuple[Value, ...]:
+        is_text = input.parameter.place == "body" and input.parameter.schema.type == "string"
+        return self._choices.get((thing, input.key), ()) if is_text else ()
+
+    def _choices_of_things(
+        self, operations: Sequence[Operation]
+    ) -> dict[tuple[str, str], tuple[Value, ...]]:
+        """What a thing's state may be set to is often said only by its reply or by its filter."""
+        choices = {}
+        for operation in (each for each in operations if each.reads and each in self._keys.records):
+            stated = {p.name: p.schema for p in operation.parameters if p.place == "query"}
+            record = main_parts(operation)[0].record.properties
+            for name, schema in record.items():
+                values = schema.choices or (stated[name].choices if name in stated else ())
+                if len(kept := tuple(each for each in values if each not in ("all", "any"))) > 1:
+                    choices[self._keys.records[operation], name] = kept
+        return choices
+
+    def _taken(self, operation: Operation, *, only_required: bool = False) -> set[Key]:
+        inputs = (e for e in self._inputs[operation] if e.parameter.required or not only_required)
+        return {key for each in inputs if each.link for key in each.link.keys}
+
+    def _add_stated(self, source: Operation, selector: str, target: Operation, name: str) -> None:
+        for number, each in enumerate(self._inputs[target]):
+            if each.parameter.name == name:
+                thing, attribute = split(name)
+                key = Key(thing or noun(self._names[target].name), attribute or "value")
+                link = each.link or Link((key,), "a link in the document")
+                self._inputs[target][number] = replace(each, link=link)
+                self._stated[source][selector] = link.keys
+                return
+
+
+def _name(operation: Operation, ids: Counter[str]) -> str:
+    own = as_name(operation.part["operationId"].text)
+    path = "_".join(VARIABLE.sub(r"by_\1", each) for each in operation.segments)
+    return own if own and ids[own] == 1 else f"{operation.method.lower()}_{path}"
+
+
+def _label(operation: Operation) -> str:
+    part = operation.part
+    said = prose(part["summary"].text) or prose(part["description"].text)
+    name = as_words(part["operationId"].text)
+    return said.rstrip(".") or name or as_words(" ".join([operation.method, *operation.literals]))
+
+
+def _content_type(operation: Operation) -> str | None:
+    if operation.body:
+        return None if operation.body.style == "application/json" else operation.body.style
+    fields = [each for each in operation.parameters if each.place == "formData"]
+    consumes = [each.text for each in operation.part["consumes"]]
+    multipart = any(each.schema.type == "file" for each in fields) or consumes == [MULTIPART]
+    return (MULTIPART if multipart else FORM) if fields else None

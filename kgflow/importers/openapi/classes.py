@@ -1,0 +1,62 @@
+"""The classes that imported ports carry: keys, choices and datatypes."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from kgflow.core.action import Value
+from kgflow.importers.openapi.keys import Key
+from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.wording import noun
+from kgflow.importers.turtle import Draft, Ref, a_class, camel
+
+_DATATYPES = {"integer": "xsd:integer", "number": "xsd:decimal", "boolean": "xsd:boolean"}
+_DATATYPES |= {"date": "xsd:date", "date-time": "xsd:dateTime", "time": "xsd:time"}
+
+
+class Classes:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._keys: dict[tuple[Key, ...], Ref] = {}
+        self._owners: dict[object, str] = {}
+        self._types: dict[tuple[Key, ...], list[str]] = {}
+
+    def of_keys(self, keys: tuple[Key, ...], taken_as: Schema | None = None) -> Ref:
+        """Several keys make a class that each is a subclass of."""
+        if keys not in self._keys:
+            words = f"{' or '.join(key.thing for key in keys)} {keys[0].attribute}"
+            self._keys[keys] = self._draft.say(self._draft.name(camel(words), keys), a_class(words))
+        if taken_as:
+            self._types.setdefault(keys, []).append(taken_as.type)
+        return self._keys[keys]
+
+    def of_choices(self, name: str, choices: tuple[Value, ...], owner: str) -> Ref:
+        identity = name, tuple(sorted(map(repr, choices)))
+        wish = self._owners.setdefault(identity, camel(f"{noun(owner)} {name}"))
+        subject = self._draft.name(wish, identity)
+        return self._draft.say(subject, a_class(noun(name)) | {"kgf:choice": list(choices)})
+
+    def of_names(self, thing: str) -> Ref:
+        said = a_class(f"{thing} title", f"Words from the name or title of the {thing}.")
+        return self._draft.say(self._draft.name(camel(f"{thing} title"), "words"), said)
+
+    def of_value(self, schema: Schema) -> Ref:
+        if schema.type in ("object", "array"):
+            return self._draft.say(Ref("rdf:JSON"), {"a": Ref("rdfs:Datatype")})
+        return Ref(_DATATYPES.get(schema.type) or _DATATYPES.get(schema.format, "xsd:string"))
+
+    def finish(self, supplied: Collection[Key]) -> None:
+        """An id that no read gives is asked for, so it is not opaque."""
+        unions = defaultdict(list)
+        for keys in [each for each in self._keys if len(each) > 1]:
+            for key in dict.fromkeys(keys):
+                self.of_keys((key,))
+                unions[key].append(keys)
+        for keys, subject in self._keys.items():
+            wider = [self._keys[each] for each in unions[keys[0]] if set(keys) < set(each)]
+            opaque = keys[0].opaque and any(key in supplied for key in keys)
+            types = self._types.get(keys, [])  # a large document seldom agrees with itself
+            numeric = 2 * types.count("integer") > len(types)
+            said = {"rdfs:subClassOf": wider, "kgf:opaque": opaque or None}
+            self._draft.say(
+                subject, said | {"kgf:datatype": Ref("xsd:integer") if numeric else None}
+            )

@@ -1,0 +1,160 @@
+"""An operation's parameters and body, as inputs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from kgflow.core.action import Value
+from kgflow.core.wire import json_pointer
+from kgflow.importers.openapi.classes import Classes
+from kgflow.importers.openapi.keys import Link
+from kgflow.importers.openapi.operations import FORM, MULTIPART, Operation, Parameter, styled
+from kgflow.importers.openapi.replies import counts_pages
+from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.wording import noun, prose
+from kgflow.importers.turtle import Ref, Said
+
+_SEARCH = re.compile(r"q|query|(search|keyword|term)( (query|term|text|string))?")
+_SMALL_OBJECT = 4
+_DEEPEST = 3
+_OPERATORS = {"label": ".", "matrix": ";"}
+_SPECIAL_VALUE = re.compile(
+    r"""["'`](\w+)["'`] (?:keyword|alias)|(?:special value|keyword|alias) ["'`](\w+)["'`]"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    key: str
+    parameter: Parameter
+    wire: Said
+    link: Link | None = None
+
+    @property
+    def searches(self) -> bool:
+        is_text = self.parameter.schema.type in ("string", "") and not self.parameter.schema.choices
+        return (
+            self.parameter.place == "query" and is_text and bool(_SEARCH.fullmatch(noun(self.key)))
+        )
+
+
+def inputs_of(operation: Operation) -> list[Input]:
+    """Keys are their names. Of two with one name, the later gets its place before it."""
+    inputs: dict[str, Input] = {}
+    placed = [(each, _wire(each)) for each in operation.parameters]
+    for parameter, wire in [*placed, *_body(operation)]:
+        key = variable(parameter.name) if parameter.place == "path" else parameter.name or "value"
+        if key in inputs and inputs[key].parameter.place == "query":  # two ways to say one thing
+            parameter = replace(parameter, required=False)
+        while key in inputs:
+            key = f"{parameter.place.replace('formData', 'body')}_{key}"
+        inputs[key] = Input(key, parameter, wire)
+    return list(inputs.values())
+
+
+def variable(name: str) -> str:
+    """Without what has a meaning in a URI template."""
+    return re.sub(r"[^\w-]+", "_", name.strip("+*")).encode(errors="replace").decode() or "_"
+
+
+def template(operation: Operation) -> str:
+    path = operation.path
+    for each in (each for each in operation.parameters if each.place == "path"):
+        operator = _OPERATORS.get(each.style, "+" if each.name.startswith("+") else "")
+        explode = "*" if each.explode and each.schema.type in ("array", "object") else ""
+        path = path.replace(f"{{{each.name}}}", f"{{{operator}{variable(each.name)}{explode}}}")
+    return path
+
+
+def port(
+    input: Input, operation: Operation, classes: Classes, borrowed: Sequence[Value] = ()
+) -> Said:
+    """`borrowed` are the choices to take where it has none of its own."""
+    parameter, schema = input.parameter, input.parameter.schema
+    many = schema.type == "array" and schema.item.type not in ("object", "array")
+    many &= not parameter.as_json
+    one = schema.item if many else schema
+    choices = one.choices or schema.choices or tuple(borrowed)
+    if parameter.as_json:  # it is sent as it is typed
+        type = Ref("xsd:string")
+    elif input.link:
+        type = classes.of_keys(input.link.keys, one)
+    elif choices and one.type != "boolean":
+        type = classes.of_choices(parameter.name.rpartition(".")[2], choices, operation.subject)
+    else:
+        type = classes.of_value(one)
+    # A path's template puts commas between the items by itself.
+    joins = (many or schema.type == "object") and (input.wire or parameter.separator != ",")
+    is_renamed = parameter.place == "path" and parameter.name != input.key
+    return {
+        "kgf:key": input.key,
+        "kgf:type": type,
+        "kgf:optional": not parameter.required or None,
+        "kgf:many": many or None,
+        "kgf:default": _default(input, operation, choices),
+        **input.wire,
+        "kgf:parameter": parameter.name if is_renamed else None,
+        "kgf:separator": parameter.separator if joins else None,
+        "rdfs:comment": prose(parameter.description) or None,
+        "kgf:evidence": input.link and input.link.evidence,
+    }
+
+
+def _default(input: Input, operation: Operation, choices: Sequence[Value]) -> Value | None:
+    """An optional value that is absent is left out, so that the server's own default holds."""
+    parameter, schema = input.parameter, input.parameter.schema
+    if not parameter.required:
+        from_zero = counts_pages(input.key) and schema.default == 0
+        return 0 if from_zero else None
+    if schema.default is not None or len(choices) == 1:
+        return choices[0] if schema.default is None else schema.default
+    # "me" or "primary" may stand for where a call looks, and never for what it acts on.
+    special = _SPECIAL_VALUE.search(parameter.description)
+    is_scope = f"{{{parameter.name}}}" not in "".join(operation.segments[-1:])
+    return (
+        (special[1] or special[2]) if special and parameter.place == "path" and is_scope else None
+    )
+
+
+def _wire(parameter: Parameter) -> Said:
+    if parameter.place == "path":
+        return {}
+    if parameter.place == "formData":
+        return {"kgf:body": json_pointer([parameter.name])}
+    return {f"kgf:{parameter.place}": parameter.name + _brackets(parameter)}
+
+
+def _brackets(parameter: Parameter) -> str:
+    return "[*]" if parameter.style == "deepObject" else ""
+
+
+def _body(operation: Operation) -> Iterator[tuple[Parameter, Said]]:
+    body = operation.body
+    if body is None:
+        return
+    is_form = body.style.startswith((FORM, MULTIPART))
+    if not body.schema.properties or not (is_form or "json" in body.style):
+        whole = replace(body, as_json="json" not in body.style and not is_form)
+        yield whole, {"kgf:body": ""}
+        return
+    for keys, schema, required in _leaves(body.schema, [], 1 if is_form else _DEEPEST):
+        name = ".".join(key for key in keys if key != "0")
+        leaf = Parameter(name, "body", schema, required, schema.description)
+        leaf = styled(leaf, operation.encodings[keys[0]]) if is_form else leaf
+        yield leaf, {"kgf:body": json_pointer(keys) + _brackets(leaf)}
+
+
+def _leaves(schema: Schema, at: list[str], depth: int) -> Iterator[tuple[list[str], Schema, bool]]:
+    """Small and required objects are taken apart, so that their values can be said. Any other is
+    one input, as JSON."""
+    for name, each in schema.properties.items():
+        if each.read_only:
+            continue
+        required, inner = name in schema.required, each.item.properties
+        small = 0 < len(inner) <= (_SMALL_OBJECT if each.item is each else 1)
+        if depth > 1 and (small or (required and inner and each.item is each)):
+            below = [*at, name] if each.item is each else [*at, name, "0"]
+            for keys, leaf, needed in _leaves(each.item, below, depth - 1):
+                yield keys, leaf, required and (needed or len(inner) == 1)
+        else:
+            yield [*at, name], each, required

@@ -1,0 +1,136 @@
+"""An operation's outputs, and the classes of the records in them."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from kgflow.importers.openapi.classes import Classes
+from kgflow.importers.openapi.keys import Key, Keys, split
+from kgflow.importers.openapi.operations import Operation
+from kgflow.importers.openapi.replies import Place, main_parts, member
+from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.things import Things, Verdict
+from kgflow.importers.openapi.wording import noun
+from kgflow.importers.turtle import Draft, Ref, Said, a_class, camel
+
+_LISTED = 40
+_WRAPPERS = 2
+_DEEPEST = 40
+
+
+@dataclass(slots=True, eq=False)
+class _Record:
+    name: Ref
+    keys: set[Key] = field(default_factory=set)
+    inner: list["_Record"] = field(default_factory=list)
+
+
+class Outputs:
+    """Only the keys in `wanted`, which some input takes, become fields."""
+
+    def __init__(
+        self,
+        operations: Sequence[Operation],
+        keys: Keys,
+        wanted: Collection[Key],
+        draft: Draft,
+        classes: Classes,
+    ) -> None:
+        self._keys, self._wanted, self._draft, self._classes = keys, wanted, draft, classes
+        self._things = Things(operations, keys)
+        self._records: dict[object, _Record] = {}
+        self._given: dict[Operation, list[_Record]] = {}
+
+    def of(self, operation: Operation) -> list[Said]:
+        ports: dict[str, Said] = {}
+        path = " ".join(map(noun, operation.literals[-3:]))
+        for part in (each for each in main_parts(operation) if each.record.properties):
+            verdict = self._things.of(part.record, part.name, operation if part.is_main else None)
+            record = self._record(part.record, verdict, f"{path} {noun(part.name) or 'result'}", 0)
+            self._given.setdefault(operation, []).append(record)
+            _add(ports, part.name or "result", record.name, part)
+        return list(ports.values())
+
+    def listed(self, operation: Operation) -> str | None:
+        """The thing of which it gives a list."""
+        for part in (each for each in main_parts(operation) if each.many):
+            things, _ = self._things.of(part.record, part.name, operation if part.is_main else None)
+            if things:
+                return things[0] if part.is_main else "item"
+        return None
+
+    def keys_given(self, operation: Operation) -> set[Key]:
+        records = list(self._given.get(operation, ()))
+        seen = set(records)
+        for record in records:
+            records += (fresh := set(record.inner) - seen)
+            seen |= fresh
+        return {key for record in records for key in record.keys}
+
+    def _record(self, schema: Schema, verdict: Verdict, wish: str, depth: int) -> _Record:
+        identity = schema.names, verdict[0], tuple(schema.properties)
+        if identity in self._records:
+            return self._records[identity]
+        wish = schema.names[0].rpartition(".")[2] if len(schema.names) == 1 else wish
+        record = self._records[identity] = _Record(self._draft.name(camel(wish), identity))
+        fields: dict[str, Said] = {}
+        for key, place, evidence in self._own_keys(schema, verdict):
+            if key in self._wanted:
+                record.keys.add(key)
+                _add(fields, place.name, self._classes.of_keys((key,)), place, evidence)
+        wrappers = _WRAPPERS if depth < _DEEPEST else 0
+        for place, inner in self._nested(Place("", "$", schema, False), wrappers):
+            below = self._record(place.record, inner, f"{wish} {noun(place.name)}", depth + 1)
+            record.inner.append(below)
+            _add(fields, place.name or "items", below.name, place)
+        listing = ", ".join(list(schema.properties)[:_LISTED])
+        said = a_class(" or ".join(verdict[0]) or noun(wish), f"It has {listing}.")
+        self._draft.say(record.name, said | {"kgf:field": list(fields.values())})
+        return record
+
+    def _own_keys(self, schema: Schema, verdict: Verdict) -> Iterator[tuple[Key, Place, str]]:
+        things, evidence = verdict
+        inside = dict(zip(schema.properties, Place("", "$", schema, False).inside(), strict=True))
+        held = set()
+        for key in (key for thing in things for key in self._keys.of[thing]):
+            if name := key.holder(schema):
+                held.add(name)
+                yield key, inside[name], f"a {key.thing}, by {evidence}"
+        for name, place in inside.items():
+            words, attribute = split(name)
+            thing, natural = self._keys.named(words), self._keys.natural.get(noun(name))
+            if name in held or place.record.type == "boolean":
+                continue
+            if (words, attribute) in ((each, "id") for each in things):
+                continue  # beside its own id, that is an id of some other kind
+            if thing and attribute and not place.record.properties:
+                yield Key(thing, attribute), place, "its name"
+            elif natural and place.record.type == "string" and natural.attribute == "name":
+                yield natural, place, "a path has a variable of its name"
+            elif natural and not place.many and (inner := natural.holder(place.record)):
+                selector = place.selector + member(inner)
+                if natural.thing not in self._things.of(place.record, name, None)[0]:
+                    yield natural, Place(name, selector, schema, False), "a path has its name"
+
+    def _nested(self, place: Place, wrappers: int) -> Iterator[tuple[Place, Verdict]]:
+        """The things in a record, also those inside what merely wraps them."""
+        for each in (each for each in place.inside() if each.record.properties and wrappers):
+            verdict = self._things.of(each.record, each.name, None)
+            if any(key in self._wanted for key, _, _ in self._own_keys(each.record, verdict)):
+                yield each, verdict
+            else:
+                yield from self._nested(each, wrappers - 1)
+
+
+def _add(ports: dict[str, Said], wish: str, type: Ref, place: Place, evidence: str = "") -> None:
+    key = re.sub(r"\W+", "_", wish) or "value"
+    while key in ports:
+        key = f"{key}_{type.name[1:].lower()}"
+    ports[key] = {
+        "kgf:key": key,
+        "kgf:type": type,
+        "kgf:many": place.many or None,
+        "kgf:optional": (not place.sure and not evidence) or None,
+        "kgf:select": None if place.selector == f"$.{key}" else place.selector,
+        "kgf:evidence": evidence or None,
+    }

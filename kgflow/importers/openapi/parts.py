@@ -1,0 +1,116 @@
+"""A document's values, with every $ref followed. What is missing or of the wrong kind is empty."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from kgflow.errors import InputError
+from kgflow.importers.parsing import parse_data
+from kgflow.support.files import read_text
+
+_EXTENSIONS = (".json", ".yaml", ".yml")
+
+
+class Files:
+    """The files of one document. `problems` has a sentence for each part that is left out."""
+
+    def __init__(self, main: Path, text: str) -> None:
+        self.name = main.name
+        self._main = main.resolve()
+        self._values = {self._main: parse_data(text, main)}
+        self._targets: dict[tuple[Path, str], tuple[Any, Path, str]] = {}
+        self.problems: dict[str, None] = {}
+        self.root = self.part(self._values[self._main], self._main)
+
+    def part(self, value: Any, file: Path) -> "Part":
+        name, note, seen = "", "", set()
+        while isinstance(value, dict) and isinstance(ref := value.get("$ref"), str):
+            note = note or str(value.get("description") or "")
+            if (file, ref) in seen:
+                self._report(file, ref, "only leads to itself")
+                return Part(None, file, self)
+            seen.add((file, ref))
+            if (file, ref) not in self._targets:
+                self._targets[file, ref] = self._follow(file, ref)
+            value, file, last = self._targets[file, ref]
+            name = name or last
+        return Part(value, file, self, name, note)
+
+    def _follow(self, file: Path, ref: str) -> tuple[Any, Path, str]:
+        location, _, pointer = ref.partition("#")
+        if re.match(r"[a-zA-Z][\w+.-]+:|[/\\]{2}", unquote(location)):
+            remedy = "Download that file, and make the $ref its path"
+            return self._report(file, ref, f"is remote, and kgflow fetches nothing. {remedy}")
+        try:
+            target = (file.parent / unquote(location)).resolve() if location else file
+            if target not in self._values:
+                if target.suffix.lower() not in _EXTENSIONS or not target.is_file():
+                    return self._report(file, ref, "names no JSON or YAML file")
+                self._values[target] = parse_data(read_text(target), target)
+        except (InputError, OSError, ValueError) as error:
+            return self._report(file, ref, f"cannot be read: {str(error).rstrip('.')}")
+        keys = [k.replace("~1", "/").replace("~0", "~") for k in unquote(pointer).split("/")[1:]]
+        value = self._values[target]
+        try:
+            for key in keys:
+                value = value[int(key)] if isinstance(value, list) else value[key]
+        except (LookupError, TypeError, ValueError):
+            return self._report(file, ref, "leads nowhere")
+        if pointer and not keys:
+            return self._report(file, ref, "names an anchor. Write it as a JSON Pointer")
+        return value, target, keys[-1] if keys else target.stem
+
+    def _report(self, file: Path, ref: str, fault: str) -> tuple[Any, Path, str]:
+        self.problems[f"{file.name}: the $ref '{ref}' {fault}."] = None
+        return None, file, ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    value: Any
+    file: Path
+    files: Files
+    name: str = ""
+    """That of the $ref which led here."""
+    note: str = ""
+    """The description beside that $ref."""
+
+    def __getitem__(self, key: str) -> "Part":
+        value = self.value.get(key) if isinstance(self.value, dict) else None
+        return self.files.part(value, self.file)
+
+    def __contains__(self, key: str) -> bool:
+        return isinstance(self.value, dict) and key in self.value
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def __iter__(self) -> Iterator["Part"]:
+        listed = self.value if isinstance(self.value, list) else ()
+        return (self.files.part(each, self.file) for each in listed)
+
+    def items(self) -> list[tuple[str, "Part"]]:
+        keys = self.value if isinstance(self.value, dict) else ()
+        return [(str(key), self[key]) for key in keys]
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.value, bool):
+            return str(self.value).lower()
+        return str(self.value) if isinstance(self.value, str | int | float) else ""
+
+    @property
+    def keyword(self) -> str:
+        """Its text in lower case, since authors write `in: Query` and `type: Integer` too."""
+        return self.text.strip().lower()
+
+    @property
+    def flag(self) -> bool:
+        return self.keyword in ("true", "yes")
+
+    @property
+    def description(self) -> str:
+        return self.note or self["description"].text

@@ -1,0 +1,111 @@
+"""Where in a reply its results are, and how the next page is found."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from kgflow.importers.openapi.operations import Operation
+from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.wording import noun
+from kgflow.importers.turtle import Said
+
+_LISTS = re.compile(r"(item|result|data|value|entry|record|content|list|element|row|hit)")
+_ABOUT_THE_REPLY = re.compile(
+    r"(.* )?(page|total|count|limit|offset|cursor|token|link|estimate)( .*)?"
+    r"|next|previous|prev|href|kind|etag|ok|success|meta|pagination|id|has more|odata .*"
+)
+_NEXT_URL = re.compile(r"(odata )?next( page)?( link| url| uri)?")
+_NEXT_CURSOR = re.compile(r"next( page)? (token|cursor|marker)")
+_CURSOR = re.compile(r"((next|page|continuation) )?(token|cursor|marker)")
+_PAGE = ("page", "page number", "page no")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A value inside another."""
+
+    name: str
+    selector: str
+    record: Schema
+    many: bool
+    sure: bool = True
+    """Whether it is always there."""
+    is_main: bool = True
+    """Whether it is the only result of its reply."""
+
+    def inside(self) -> Iterator["Place"]:
+        for name, schema in self.record.properties.items():
+            is_list = schema.type == "array"
+            selector = self.selector + member(name)
+            yield Place(
+                self.name if name != "item" and _LISTS.fullmatch(noun(name)) else name,
+                f"{selector}[*]" if is_list else selector,
+                schema.item,
+                self.many or is_list,
+                self.sure and name in self.record.required,
+                self.is_main,
+            )
+
+
+def member(name: str) -> str:
+    plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+    return f".{name}" if plain else f"[{json.dumps(name)}]"
+
+
+def main_parts(operation: Operation) -> list[Place]:
+    """The reply, or what it wraps."""
+    is_list = operation.reply.type == "array"
+    whole = Place("", "$[*]" if is_list else "$", operation.reply.item, is_list)
+    last = noun("".join(operation.segments[-1:]))
+    parts = [inner for outer in _unwrapped(whole, last) for inner in _unwrapped(outer, last)]
+    return [replace(part, is_main=len(parts) == 1) for part in parts]
+
+
+def _unwrapped(place: Place, last: str) -> list[Place]:
+    names = list(map(noun, place.record.properties))
+    if place.many or ("id" in names and {"name", "title"} & set(names)):
+        return [place]
+    inside = dict(zip(names, place.inside(), strict=True))
+    lists = [
+        each
+        for name, each in inside.items()
+        if each.many and each.record.properties and (_LISTS.fullmatch(name) or name == last)
+    ]
+    content = [each for name, each in inside.items() if not _ABOUT_THE_REPLY.fullmatch(name)]
+    records = [each for each in content if each.record.properties]
+    if (
+        not lists
+        and len(records) == 1
+        and records[0].many
+        and len(content) < len(inside)
+        and "id" not in names
+    ):
+        return records
+    only_records = all(each.record.properties for each in content)
+    has_own_id = "id" in names and not all(each.many for each in content)
+    return content if content and only_records and not has_own_id else lists[:1] or [place]
+
+
+def paging(operation: Operation) -> Said:
+    """What a binding says of pages. A Link header needs nothing said."""
+    asked = {noun(each.name): each.name for each in operation.parameters if each.place == "query"}
+    texts = list(_texts(operation.reply, "$", 3))
+    cursor = next((name for words, name in asked.items() if _CURSOR.fullmatch(words)), None)
+    cursors = [selector for words, selector in texts if _NEXT_CURSOR.fullmatch(words)]
+    urls = [selector for words, selector in texts if _NEXT_URL.fullmatch(words)]
+    page = next((asked[each] for each in _PAGE if each in asked), None)
+    if cursor and cursors:
+        return {"kgf:nextPage": cursors[0], "kgf:pageParameter": cursor}
+    return {"kgf:nextPage": urls[0]} if len(urls) == 1 else {"kgf:pageParameter": page}
+
+
+def counts_pages(name: str) -> bool:
+    return noun(name) in _PAGE
+
+
+def _texts(schema: Schema, selector: str, depth: int) -> Iterator[tuple[str, str]]:
+    for name, each in schema.properties.items() if depth else ():
+        if each.type == "string":
+            yield noun(name), selector + member(name)
+        yield from _texts(each, selector + member(name), depth - 1)
