@@ -1,0 +1,1 @@
+"""Training and evaluating models, on annotated utterances and on rated flows."""

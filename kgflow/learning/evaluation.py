@@ -1,0 +1,172 @@
+"""How well a planner does on annotated utterances and on rated flows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from statistics import fmean
+
+from kgflow.core.action import Action
+from kgflow.core.flow import Flow, Plan, Status
+from kgflow.fitting.examples import Example
+from kgflow.fitting.grading import (
+    BEST,
+    GradedInputs,
+    allowed_slots,
+    grade_by_key,
+    grade_by_overlap,
+    ndcg,
+    readings,
+)
+from kgflow.language.requests import Request
+from kgflow.learning.calls import Solved, judge_calls, read_requests
+from kgflow.learning.pools import NOW, Pool, rated_pool
+from kgflow.learning.ratings import Ratings, read_ratings
+from kgflow.planning.planner import Planner
+from kgflow.support.files import StrPath
+from kgflow.support.progress import Progress, silent
+
+MEASURES = {
+    "exact": "Exact calls, first flow",
+    "exact5": "Exact calls, among five flows",
+    "path": "Correct path: right calls among the first flow's",
+    "length": "Mean calls in the first flow",
+    "goal_forced": "Goal P@1, forced choice",
+    "goal": "Goal right, declining on",
+    "declined": "Out of scope declined",
+    "flow_given_goal": "First flow fully right, given the goal",
+    "flow": "First flow fully right, end to end",
+    "slot_f1": "Slot F1, exact spans, given the goal",
+    "rated_p1": "Rated flows: P@1",
+    "rated_ndcg": "Rated flows: NDCG",
+    "rated_ndcg5": "Rated flows: NDCG@5",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    value: float
+    count: int
+    """How many utterances it is measured on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    measures: dict[str, Measure]
+    """By the keys of `MEASURES`, for those that the data allows."""
+    misses: tuple[tuple[Example | Solved, Plan], ...]
+    """The examples whose first flow is not fully right, or that were not declined."""
+
+    @property
+    def score(self) -> float:
+        """The share of the utterances that are right, or with only ratings their P@1."""
+        keys: list[str] = [key for key in ("exact", "flow", "declined") if key in self.measures]
+        measures = [self.measures[key] for key in keys or ["rated_p1"]]
+        return sum(each.value * each.count for each in measures) / sum(m.count for m in measures)
+
+
+def evaluate(
+    planner: Planner,
+    examples: StrPath | Sequence[Example | Solved] = (),
+    ratings: StrPath | Sequence[Ratings] = (),
+    *,
+    inputs: GradedInputs | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Plan the requests of one file, and rank the rated flows of another.
+
+    Args:
+        inputs: for examples whose slot types are not the catalog's keys, which types give which
+            input. Values are then graded by overlap alone.
+
+    Raises:
+        InputError: a file is not valid.
+    """
+    if isinstance(examples, str | PathLike):
+        examples = read_requests(examples, planner.catalog)
+    if isinstance(ratings, str | PathLike):
+        ratings = read_ratings(ratings, planner.catalog)
+
+    def is_right(plan: Plan, example: Example) -> bool:
+        if not plan.flows or not example.goal:
+            return False
+        if inputs is not None:
+            return grade_by_overlap(plan.flows[0], example, planner.catalog, inputs) == BEST
+        slot_map = planner.composer.space.slot_map(example.goal)
+        return grade_by_key(plan.flows[0], example, planner.catalog, slot_map) == BEST
+
+    results: dict[str, list[float]] = defaultdict(list)
+    annotated = [each for each in examples if isinstance(each, Example)]
+    solved = [each for each in examples if isinstance(each, Solved)]
+    by_calls, missed = judge_calls(planner, solved, progress)
+    results.update(by_calls)
+    misses: list[tuple[Example | Solved, Plan]] = [*missed]
+    spans = []
+    for done, example in enumerate(annotated, 1):
+        plan = planner.plan(example.text, k=1, now=NOW)
+        if example.goal is None:
+            results["declined"].append(plan.status is Status.OUT_OF_SCOPE)
+        else:
+            reached = bool(plan.flows) and plan.flows[0].goals == (example.goal.iri,)
+            given = (
+                plan if reached else planner.plan(example.text, k=1, now=NOW, goal=example.goal.iri)
+            )
+            results["goal_forced"].append(_likeliest_goal(planner, example.text) == example.goal)
+            results["goal"].append(reached)
+            results["flow_given_goal"].append(is_right(given, example))
+            results["flow"].append(is_right(plan, example))
+            spans.append(_span_counts(planner, given.flows[:1], example, example.goal))
+        if not results["flow" if example.goal else "declined"][-1]:
+            misses.append((example, plan))
+        progress("Planning", done, len(annotated))
+    for order in _ratings_in_ranked_order(planner, ratings):
+        results["rated_p1"].append(order[0] == max(order))
+        results["rated_ndcg"].append(ndcg(order))
+        results["rated_ndcg5"].append(ndcg(order, 5))
+
+    measures = {key: Measure(fmean(each), len(each)) for key, each in results.items()}
+    if inputs is None and (total := sum(read + marked for _, read, marked in spans)):
+        measures["slot_f1"] = Measure(2 * sum(right for right, _, _ in spans) / total, len(spans))
+    return Evaluation({key: measures[key] for key in MEASURES if key in measures}, tuple(misses))
+
+
+def _likeliest_goal(planner: Planner, utterance: str) -> Action:
+    (text,) = planner.model.featurizer.texts([utterance])
+    return planner.interpreter.goals.intent(text).goals[0][0]
+
+
+def _span_counts(
+    planner: Planner, flows: Sequence[Flow], example: Example, goal: Action
+) -> tuple[int, int, int]:
+    """The spans that are right, read and marked. Choices, often only implied, are left out."""
+    catalog, slot_map = planner.catalog, planner.composer.space.slot_map(goal)
+    free = {s for s in slot_map.slots if s.port and not catalog.types[s.port.type].choices}
+    read = {(p.start, p.end, s) for flow in flows for p, s in readings(flow, catalog) if s in free}
+    marked = [(mark, allowed_slots(mark, slot_map)) for mark in example.marks]
+    marked = [(mark, slots) for mark, slots in marked if None not in slots and slots & free]
+    right = sum(any((mark.start, mark.end, s) in read for s in slots) for mark, slots in marked)
+    return right, len(read), len(marked)
+
+
+def _ratings_in_ranked_order(planner: Planner, ratings: Sequence[Ratings]) -> Iterator[list[int]]:
+    for rated in ratings:
+        if len(rated.flows) < 2:  # one flow alone is in order whatever the planner does
+            continue
+        (text,) = planner.model.featurizer.texts([rated.utterance])
+        pool = rated_pool(planner, text, rated.flows, rated.ratings)
+        scores = _planned_scores(planner, pool)
+        # Of two flows with one score, the worse is taken to come first.
+        yield [grade for _, grade in sorted(zip((-s for s in scores), pool.grades, strict=True))]
+
+
+def _planned_scores(planner: Planner, pool: Pool) -> list[float]:
+    """As in a plan, a goal's best flow has the log of the goal's probability."""
+    shares = dict(planner.interpreter.goals.intent(pool.text).goals)
+    goals = [planner.catalog.actions[flow.goals[-1]] for flow in pool.flows]
+    scored = [
+        (goal, planner.ranking.rescore([flow], [Request(goal, pool.text)])[0].score)
+        for goal, flow in zip(goals, pool.flows, strict=True)
+    ]
+    best = {goal: max(score for each, score in scored if each == goal) for goal in goals}
+    return [score - best[goal] + math.log(shares.get(goal, 0) + 1e-12) for goal, score in scored]

@@ -1,0 +1,1 @@
+"""The recipe for the models that ship: `make models`."""
