@@ -1,0 +1,5 @@
+"""The planner for browsers, SPARQL clients and agents. Nothing here runs a flow."""
+
+PORT = 8787
+QUERY_TIMEOUT = 10.0
+"""Seconds for one SPARQL query."""

@@ -1,0 +1,122 @@
+// A flow as cards from left to right, with a wire from each output to the input that it feeds.
+
+import { actionLink, el, localName } from "./dom.js";
+
+const SVG = "http://www.w3.org/2000/svg";
+const COLOURS = 5;
+
+/** The utterance with the words that fill an input, or call for a step, marked. */
+export function markedWords(utterance, flow) {
+  const letters = [...utterance]; // spans count code points, and JavaScript's strings do not
+  const parts = [];
+  let end = 0;
+  for (const phrase of phrasesOf(flow)) {
+    if (phrase.span[0] < end) continue;
+    parts.push(letters.slice(end, phrase.span[0]).join(""));
+    parts.push(el("ruby", mark(phrase, flow), el("rt", phrase.role)));
+    end = phrase.span[1];
+  }
+  return el("p.words", parts, letters.slice(end).join(""));
+}
+
+/** `actions` has the description of each action that the flow calls, by its IRI. */
+export function diagram(flow, actions) {
+  const columns = [];
+  const sockets = { outputs: new Map(), inputs: [] };
+  const depths = depthsOf(flow);
+  for (const step of flow.steps) {
+    (columns[depths.get(step.id)] ??= []).push(card(step, flow, actions.get(step.action), sockets));
+  }
+  const wires = document.createElementNS(SVG, "svg");
+  const canvas = el(".canvas", wires, columns.reverse().map((cards) => el(".column", cards)));
+  new ResizeObserver(() => drawWires(wires, sockets)).observe(canvas);
+  return el(".diagram", flow.steps.length > 0 ? canvas : el("p.quiet", "Nothing to call."));
+}
+
+export const request = (action) => action.http && el("code.http", action.http);
+export const writes = (action) => !action.read_only && el("span.badge.writes", "writes");
+
+function phrasesOf(flow) {
+  const phrases = flow.steps.flatMap((step) => [
+    ...(step.cue ? [{ ...step.cue, role: localName(step.action) }] : []),
+    ...step.inputs.filter((input) => input.span).map((input) => ({ ...input, role: input.key })),
+  ]);
+  return phrases.sort((one, other) => one.span[0] - other.span[0]);
+}
+
+function mark(phrase, flow) {
+  const starts = [...new Set(phrasesOf(flow).map((each) => each.span[0]))];
+  return el(`mark.colour${starts.indexOf(phrase.span[0]) % COLOURS}`, phrase.text);
+}
+
+/** How many steps each is from the end, so that a look-up stands just before its use. */
+function depthsOf(flow) {
+  const depths = new Map(flow.steps.map((step) => [step.id, 0]));
+  for (const step of flow.steps.toReversed()) {
+    for (const input of step.inputs.filter((each) => each.step)) {
+      depths.set(input.step, Math.max(depths.get(input.step), depths.get(step.id) + 1));
+    }
+  }
+  return depths;
+}
+
+const outputName = (input) => [input.output, input.field].filter(Boolean).join(".");
+
+function card(step, flow, action, sockets) {
+  const inputs = step.inputs.map((input) => {
+    const title = action.inputs.find((port) => port.key === input.key)?.type_label;
+    const row = el(".port", el("span.key", { title }, input.key), source(input, flow));
+    if (input.step) {
+      row.classList.add("wired");
+      sockets.inputs.push([`${input.step} ${outputName(input)}`, row]);
+    }
+    return row;
+  });
+  const taken = flow.steps.flatMap((each) => each.inputs).filter((each) => each.step === step.id);
+  const outputs = [...new Set(taken.map(outputName))].map((name) => {
+    const row = el(".port.out.wired", el("span.key", name));
+    sockets.outputs.set(`${step.id} ${name}`, row);
+    return row;
+  });
+  const title = el(".title", el("span.id", step.id), actionLink(step.action, action.label), writes(action));
+  return el(
+    flow.goals.includes(step.action) ? ".step.goal" : ".step",
+    el(".head", title, request(action)),
+    step.cue && el(".port", el("span.key.quiet", "called for by"), mark(step.cue, flow)),
+    inputs,
+    outputs,
+  );
+}
+
+function source(input, flow) {
+  switch (input.from) {
+    case "utterance": {
+      const parsed = String(input.value ?? "too vague to resolve");
+      return el("span.value", mark(input, flow), parsed !== input.text && el("small", parsed));
+    }
+    case "step":
+      return el("span.value.quiet", `from ${input.step}`);
+    case "user":
+      return el("span.badge.asks", "asks you");
+    case "given":
+      return el("span.value.quiet", `given ${localName(input.type)}`);
+    default:
+      return el("span.value.quiet", `default ${input.value}`);
+  }
+}
+
+function drawWires(svg, { inputs, outputs }) {
+  const origin = svg.getBoundingClientRect();
+  const point = (row, side) => {
+    const box = row.getBoundingClientRect();
+    return [box[side] - origin.left, box.top + box.height / 2 - origin.top];
+  };
+  const paths = inputs.map(([name, row]) => {
+    const [[x1, y1], [x2, y2]] = [point(outputs.get(name), "right"), point(row, "left")];
+    const bend = Math.min((x2 - x1) / 2, 40);
+    const path = document.createElementNS(SVG, "path");
+    path.setAttribute("d", `M${x1} ${y1} C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2}`);
+    return path;
+  });
+  svg.replaceChildren(...paths);
+}
