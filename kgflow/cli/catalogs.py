@@ -1,0 +1,77 @@
+"""`kgflow actions` and `kgflow validate`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+import kgflow
+from kgflow.cli import options
+from kgflow.cli.setup import Setup
+from kgflow.cli.terminal import emit, table
+from kgflow.core.action import Action, Port
+from kgflow.formats.json import action_json
+from kgflow.formats.text import printable
+from kgflow.namespace import local_name
+
+
+@click.command()
+@options.setup()
+@options.output("text", "json", "turtle")
+def actions(setup: Setup, format: str, output: Path | None) -> None:
+    """List a catalog's actions, with their inputs and outputs.
+
+    An input with ? may be left out, and one with * takes a list.
+    """
+    catalog = setup.load_catalog()
+    if format == "json":
+        emit([json.dumps(list(map(action_json, catalog.actions.values())), indent=2)], output)
+    elif format == "turtle":
+        emit([catalog.to_graph().serialize(format="turtle").rstrip()], output)
+    else:
+        goals_first = sorted(catalog.actions.values(), key=lambda action: action.helper)
+        emit(
+            [table(("action", "label", "kind", "inputs", "returns"), map(_row, goals_first))],
+            output,
+        )
+
+
+def _row(action: Action) -> tuple[str, ...]:
+    def marks(port: Port) -> str:
+        return ("*" if port.many else "") + ("" if port.required else "?")
+
+    kind = "reads" if action.read_only else "writes"
+    return (
+        action.name,
+        action.label,
+        f"helper, {kind}".removesuffix(", reads") if action.helper else kind,
+        ", ".join(port.key + marks(port) for port in action.inputs),
+        ", ".join(local_name(port.type) + marks(port) for port in action.outputs),
+    )
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="FILE...")
+@options.setup(options.shapes)
+@options.output("text", "json", "turtle")
+def validate(
+    files: tuple[str, ...],
+    setup: Setup,
+    format: str,
+    output: Path | None,
+) -> None:
+    """Check a catalog, and say how to mend each fault.
+
+    The files are checked together, as one catalog. -f turtle prints the standard SHACL report.
+    With --reason, HermiT looks for inconsistency and for types that can have no value.
+    """
+    report = kgflow.validate(*setup.sources(*files), shapes=setup.shapes, reason=setup.reason)
+    if format == "turtle":
+        text = report.graph.serialize(format="turtle").rstrip()
+    elif format == "json":
+        text = json.dumps(report.to_json(), indent=2)
+    else:
+        text = "\n".join(map(printable, report.text.split("\n")))
+    emit([text], output)
+    sys.exit(0 if report.conforms else 1)

@@ -1,0 +1,98 @@
+"""A run's questions, put to the person at the terminal. With no terminal, nobody answers."""
+
+import re
+import sys
+from collections.abc import Collection, Sequence
+
+import click
+from rich.text import Text
+
+from kgflow.cli.terminal import note, show
+from kgflow.core.flow import Flow
+from kgflow.core.run import Call, Item, Outcome
+from kgflow.execution.dialogue import Dialogue, Question
+from kgflow.formats.runs import call_line, preview
+from kgflow.formats.text import flow_text, printable
+
+
+class Prompts(Dialogue):
+    """`yes` gives consent, and `outcome` says whether a write in doubt took effect."""
+
+    def __init__(self, *, yes: bool = False, outcome: bool | None = None) -> None:
+        self._yes, self._outcome = yes, outcome
+        self.goals: Collection[str] = ()
+        """Their results are printed at the end, and so not as each call ends."""
+        self.attended = sys.stdin is not None and sys.stdin.isatty()
+        self.offers_others = False
+        """Whether the user may ask for other flows in place of giving consent."""
+        self.wants_others = False
+
+    def ask(self, question: Question) -> str | None:
+        if self.attended and question.problem:
+            note(question.problem)
+        hint = f" ({question.hint})" if question.hint else ""
+        return self._read(f"{question.step.action.label}: {question.key}{hint}?") or None
+
+    def choose(self, question: Question, options: Sequence[Item]) -> Sequence[int]:
+        if not self.attended:
+            return ()
+        note(question.problem)
+        for number, option in enumerate(options, 1):
+            show(Text.assemble((f"  {number:2}. ", "cyan"), printable(option.label)))
+        numbers = f"1 to {len(options)}{', or several' if question.many else ''}"
+        while answer := self._read(f"Which for '{question.key}' ({numbers}; Enter for none)?"):
+            parts = re.split(r"[\s,]+", answer)
+            valid = set(parts) <= {str(number + 1) for number in range(len(options))}
+            if valid and (question.many or len(parts) == 1):
+                return [int(part) - 1 for part in parts]
+        return ()
+
+    def consent(self, call: Call) -> bool:
+        show(Text.assemble(("→ ", "bold red"), preview(call)))
+        if self._yes:
+            return True
+        if not self.offers_others:
+            return bool(self._confirm("Go ahead? [y/N]"))
+        answer = self._one_of("Go ahead? (o for other flows) [y/N]", "yes", "no", "other")
+        self.wants_others = answer == "other"
+        return answer == "yes"
+
+    def which_flow(self, count: int) -> str:
+        """A number, an action's name, or nothing."""
+        numbers = {0: "", 1: "1, or "}.get(count, f"1 to {count}, or ")
+        return self._read(f"Which is right ({numbers}an action's name; Enter for none)?")
+
+    def took_effect(self, call: Call) -> bool | None:
+        if self._outcome is not None:
+            return self._outcome
+        show(Text.assemble(("? ", "bold red"), preview(call)))
+        return self._confirm("The outcome of this is unknown. Did it happen? [y/n, Enter to stop]")
+
+    def accept(self, flow: Flow, reason: str) -> bool:
+        show(Text.assemble(f"{printable(reason)} The next flow is:\n", flow_text(flow)))
+        return bool(self._confirm("Try it? [y/N]"))
+
+    def report(self, call: Call) -> None:
+        if call.writes:  # another flow might make the same write again
+            self.offers_others = False
+        if call.outcome is Outcome.NOT_SENT:
+            show(Text.assemble(("Would ", "bold yellow"), preview(call)))
+        else:
+            show(call_line(call, is_goal=call.step.action.iri in self.goals))
+
+    def _confirm(self, question: str) -> bool | None:
+        answer = self._one_of(question, "yes", "no")
+        return answer == "yes" if answer else None
+
+    def _one_of(self, question: str, *words: str) -> str | None:
+        while answer := self._read(question).lower():
+            for word in words:
+                if answer in (word, word[0]):
+                    return word
+        return None
+
+    def _read(self, question: str) -> str:
+        if not self.attended:
+            return ""
+        click.secho(f"{printable(question)} ", bold=True, nl=False, err=True)
+        return sys.stdin.readline().strip()

@@ -1,0 +1,26 @@
+"""The parts of catalogs, plans and runs, for type annotations and `isinstance`."""
+
+from kgflow.catalog import Finding
+from kgflow.core.action import Action, Port, Type
+from kgflow.core.flow import Dropped, LeftOut
+from kgflow.core.run import Call, Item, Outcome, RunStatus
+from kgflow.core.step import Binding, Phrase
+from kgflow.execution.context import Context
+from kgflow.execution.dialogue import Question
+
+__all__ = [
+    "Action",
+    "Binding",
+    "Call",
+    "Context",
+    "Dropped",
+    "Finding",
+    "Item",
+    "LeftOut",
+    "Outcome",
+    "Phrase",
+    "Port",
+    "Question",
+    "RunStatus",
+    "Type",
+]
