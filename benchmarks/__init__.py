@@ -1,0 +1,1 @@
+"""The measurements that docs/evaluation.md reports: `make bench` and `make evaluation`."""
