@@ -1,0 +1,97 @@
+"""The caches of vectors and of fitted taggers: damaged, out of reach, and shared."""
+
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from conftest import action, python
+
+import kgflow
+
+UTTERANCE = "greet Zoë"
+PLAN = f"""
+import sys, kgflow
+print(repr(kgflow.Planner(kgflow.load(sys.argv[1]), model="offline").plan({UTTERANCE!r})))
+"""
+
+
+@pytest.fixture
+def zoo(turtle):
+    """Enough text to be worth keeping."""
+    return turtle(
+        *(action(f"a{n}", extra=f'rdfs:label "greet animal number {n}"') for n in range(150))
+    )
+
+
+@pytest.fixture
+def greeter(turtle):
+    """A marked example, to which a tagger is fitted."""
+    return turtle(
+        action("greet", "name:Name", extra='kgf:example "greet [Ana](name)"'), name="g.ttl"
+    )
+
+
+def start(path):
+    """A new planner's plan, and whether it had work to do that a cache would have spared."""
+    tasks = []
+    planner = kgflow.Planner(
+        kgflow.load(path), model="offline", progress=lambda task, *_: tasks.append(task)
+    )
+    return repr(planner.plan(UTTERANCE)), bool(tasks)
+
+
+def cached():
+    (path,) = Path(os.environ["KGFLOW_CACHE"]).iterdir()
+    return path
+
+
+def cut_short(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def flip_bits(path):
+    data = bytearray(path.read_bytes())
+    data[-100:] = bytes(each ^ 1 for each in data[-100:])
+    path.write_bytes(data)
+
+
+def change_the_table(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("DROP TABLE vectors; CREATE TABLE vectors (other)")
+
+
+def garble_the_schema(path):
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xff\xffBLE"))
+
+
+@pytest.mark.parametrize(
+    ("catalog", "damages"),
+    [
+        ("zoo", [cut_short, flip_bits, change_the_table, garble_the_schema]),
+        ("greeter", [cut_short, flip_bits]),
+    ],
+)
+def test_a_damaged_cache_is_rebuilt(request, catalog, damages):
+    path = request.getfixturevalue(catalog)
+    plan, _ = start(path)
+    for damage in damages:
+        damage(cached())
+        assert [start(path), start(path)] == [(plan, True), (plan, False)], damage.__name__
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(zoo, greeter, monkeypatch):
+    plans = [start(zoo), start(greeter)]
+    monkeypatch.setenv("KGFLOW_CACHE", str(zoo / "under a file"))
+    assert [start(zoo), start(greeter)] == plans
+
+
+def test_two_processes_share_one_cache(zoo, greeter):
+    folder = zoo.parent
+    with ThreadPoolExecutor() as pool:
+        plans = set(pool.map(lambda _: python(PLAN, folder).strip(), range(2)))
+    kept = sorted(path.name[:6] for path in Path(os.environ["KGFLOW_CACHE"]).iterdir())
+    assert kept == ["tagger", "vector"]
+    assert {start(folder)} == {(plan, False) for plan in plans}

@@ -1,0 +1,166 @@
+"""A real Gitea: import the document that it serves, and carry out requests of several calls."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import requests
+from conftest import results, skip_unless
+from person import Person
+from stores import free_port
+
+import kgflow
+
+LOGIN = "keeper", "a-long-password"
+_SETTINGS = """
+RUN_USER = {user}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = error
+"""
+
+
+@pytest.fixture(scope="module")
+def server():
+    skip_unless(program := shutil.which("gitea"), "Gitea is not installed")
+    user = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")  # it refuses root
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    with tempfile.TemporaryDirectory() as name:
+        settings = Path(name) / "app.ini"
+        settings.write_text(_SETTINGS.format(user=user.pw_name, port=port))
+        for path in (name, settings):
+            os.chown(path, user.pw_uid, user.pw_gid)
+        command = [program, "-w", name, "-c", settings]
+        environment = {"HOME": name, "USER": user.pw_name, "PATH": os.environ["PATH"]}
+        options = {"env": environment, "cwd": name, "stdout": subprocess.DEVNULL}
+        options |= {} if os.getuid() else {"user": user.pw_uid, "group": user.pw_gid}
+        subprocess.run([*command, "migrate"], check=True, **options)
+        admin = f"--admin --username {LOGIN[0]} --password {LOGIN[1]} --email keeper@example.org"
+        subprocess.run([*command, "admin", "user", "create", *admin.split()], check=True, **options)
+        with subprocess.Popen([*command, "web"], **options) as process:
+            try:
+                while process.poll() is None:
+                    with suppress(requests.ConnectionError):
+                        requests.get(f"{url}/api/healthz", timeout=30)
+                        break
+                    time.sleep(0.1)
+                yield url
+            finally:
+                process.kill()
+
+
+@pytest.fixture(scope="module")
+def gitea(server):
+    """A plain client, once the server has something in it."""
+
+    def call(method, path, **body):
+        url = f"{server}/api/v1{path.replace('~', '/repos/acme/web')}"
+        reply = requests.request(method, url, json=body or None, auth=LOGIN, timeout=30)
+        reply.raise_for_status()
+        return reply.json()
+
+    call("POST", "/orgs", username="acme")
+    call("POST", "/orgs/acme/repos", name="web", auto_init=True)
+    call("POST", "/orgs/acme/teams", name="designers", units=["repo.code"], permission="read")
+    person = {"username": "mrossi", "email": "mrossi@example.org", "password": LOGIN[1]}
+    call("POST", "/admin/users", **person)
+    for title in ("Slow search", "Bug in the login form", "Dark theme", "Typo in the footer"):
+        call("POST", "~/issues", title=title)
+    for name in ("urgent", "wontfix"):
+        call("POST", "~/labels", name=name, color="#aabbcc")
+    for title in ("Spring launch", "Autumn cleanup"):
+        call("POST", "~/milestones", title=title)
+    call("POST", "~/contents/notes.md", content="aGk=")
+    return call
+
+
+@pytest.fixture(scope="module")
+def catalog(server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gitea")
+    (folder / "gitea.json").write_bytes(
+        requests.get(f"{server}/swagger.v1.json", timeout=30).content
+    )
+    kgflow.import_api(folder / "gitea.json").save(folder / "gitea.ttl")
+    return folder / "gitea.ttl"
+
+
+@pytest.fixture(scope="module")
+def planner(catalog, default_model):
+    return kgflow.Planner(kgflow.load(catalog), model=default_model)
+
+
+@pytest.fixture
+def do(planner, server, gitea):
+    def run(utterance):
+        accounts = kgflow.Accounts([kgflow.Account("gitea", server, *LOGIN)])
+        done = kgflow.Runner(planner.catalog, Person(), accounts=accounts).run(
+            planner.plan(utterance)
+        )
+        found = results(done)
+        assert len(done.calls) >= 2
+        return found
+
+    return run
+
+
+def test_closing_an_issue_from_the_command_line(cli, catalog, server, gitea, monkeypatch):
+    token = gitea("POST", "/users/keeper/tokens", name="tests", scopes=["all"])["sha1"]
+    monkeypatch.setenv("KGFLOW_GITEA_URL", server)
+    monkeypatch.setenv("KGFLOW_GITEA_TOKEN", token)
+    cli("run", "-c", catalog, "--yes", "close the issue about the login bug in acme/web")
+    assert [each["title"] for each in gitea("GET", "~/issues?state=closed")] == [
+        "Bug in the login form"
+    ]
+
+
+def test_commenting(do, gitea):
+    do('add a comment "fixed in 2.3" to the issue about slow search in acme/web')
+    assert [each["body"] for each in gitea("GET", "~/issues/1/comments")] == ["fixed in 2.3"]
+
+
+def test_labelling(do, gitea):
+    do("put the urgent label on the dark theme issue in acme/web")
+    assert [each["name"] for each in gitea("GET", "~/issues/3/labels")] == ["urgent"]
+
+
+def test_deleting_a_label(do, gitea):
+    do("delete the wontfix label from acme/web")
+    assert [each["name"] for each in gitea("GET", "~/labels")] == ["urgent"]
+
+
+def test_moving_an_issue_to_a_milestone(do, gitea):
+    do("move the issue about the footer in acme/web into the spring launch milestone")
+    issue = gitea("GET", "~/issues/4")
+    assert (issue["title"], issue["milestone"]["title"]) == ("Typo in the footer", "Spring launch")
+
+
+def test_adding_to_a_team_and_listing_it(do):
+    do("add the user mrossi to the designers team of the organization acme")
+    assert [each["login"] for each in do("who is on the designers team at acme?")] == ["mrossi"]
+
+
+def test_deleting_a_file_with_the_sha_that_a_read_gives(do, gitea):
+    do("delete the file notes.md from acme/web")
+    assert [each["name"] for each in gitea("GET", "~/contents")] == ["README.md"]
+
+
+def test_it_validates_and_declines_a_pizza(catalog, planner):
+    assert kgflow.validate(catalog).findings == ()
+    assert planner.plan("Order me a pizza").status == "out_of_scope"
