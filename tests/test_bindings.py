@@ -132,13 +132,37 @@ def test_results_are_offered_by_their_names(call, api):
         ("", Answer(page(1), headers={"Link": '</items?p=2>; rel="next"'}), "/items?p=2"),
         ('kgf:nextPage "$.next"', page(1, next="/items?after=1"), "/items?after=1"),
         ('kgf:nextPage "$.next" ; kgf:pageParameter "at"', page(1, next="a b"), "/items?at=a%20b"),
+        ('kgf:nextPage "$.next" ; kgf:pageParameter "at"', page(1, next="?at=b"), "/items?at=b"),
         ('kgf:pageParameter "page"', page(1), "/items?page=2"),
+        ('kgf:offsetParameter "skip"', page(1), "/items?skip=1"),
     ],
 )
 def test_pages(call, api, binding, first, second):
     api.on("GET /items", first, page(2), page())
     assert results(call(*listing(binding))) == [1, 2]
     assert api.received[1].path == second
+
+
+def test_an_offset_counts_on_from_the_one_that_was_given(call, api):
+    api.on("GET /items", page(6, 7), page(8, 9), Answer(status=404))
+    skip = port("skip", 'kgf:query "skip"', "xsd:integer")
+    run = call(*listing('kgf:offsetParameter "skip"'), skip, values={"skip": "5"})
+    assert (results(run), run.calls[0].complete) == ([6, 7, 8, 9], True)
+    assert api.calls == [f"GET /items?skip={number}" for number in (5, 7, 9)]
+
+
+def test_a_page_that_the_server_named_may_not_be_missing(call, api):
+    api.on("GET /items", page(1, next="/items?after=1"), Answer(status=404))
+    assert "404" in call(*listing('kgf:nextPage "$.next"')).reason
+
+
+@pytest.mark.parametrize(
+    ("binding", "more", "complete"), [('kgf:pageParameter "page"', False, True), ("", True, False)]
+)
+def test_a_reply_that_says_whether_it_has_more_is_believed(call, api, binding, more, complete):
+    api.on("GET /items", page(1, has_more=more), page(2))
+    run = call(*listing(binding))
+    assert (results(run), run.calls[0].complete) == ([1], complete)
 
 
 def test_endless_pages_stop_and_say_so(call, api):

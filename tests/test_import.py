@@ -181,11 +181,30 @@ def test_swagger_forms_keys_and_base_paths(send):
     )
 
 
-def test_cursors_are_followed(send, api):
-    gives = record("nextPageToken", items=listing(record("id")))
-    api.on("GET /a", {"items": [{"id": "1"}], "nextPageToken": "t"}, {"items": [{"id": "2"}]})
-    get = operation("a", gives, parameter("pageToken"))
-    assert send(document({"/a": {"get": get}}), "a").path == "/a?pageToken=t"
+@pytest.mark.parametrize(
+    ("parameters", "beside", "second"),
+    [
+        (["pageToken"], {"nextPageToken": "t"}, "/a?pageToken=t"),
+        (["token", "start_cursor"], {"next_cursor": "t"}, "/a?start_cursor=t"),
+        (["page"], {"next_page": "t"}, "/a?page=t"),
+        (["$skip"], {"@odata.nextLink": "/a?more=1"}, "/a?more=1"),
+        ([], {"next_href": "/a?more=1"}, "/a?more=1"),
+        (["limit", "offset"], {}, "/a?offset=2"),
+        (["starting_after"], {}, "/a?starting_after=y"),
+    ],
+)
+def test_pages_are_followed(send, api, parameters, beside, second):
+    gives = record(*beside, items=listing(record("id")))
+    api.on("GET /a", {"items": [{"id": "x"}, {"id": "y"}], **beside}, {"items": []})
+    get = operation("a", gives, *map(parameter, parameters))
+    assert send(document({"/a": {"get": get}}), "a").path == second
+
+
+def test_a_start_that_is_a_time_is_no_offset(send, api):
+    start = parameter("start", schema={"type": "integer"}, description="A Unix timestamp.")
+    api.on("GET /a", [{"id": "x"}])
+    send(document({"/a": {"get": operation("a", listing(record("id")), start)}}), "a")
+    assert api.calls == ["GET /a"]
 
 
 def test_a_documents_text_stays_text(imported):

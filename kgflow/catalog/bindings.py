@@ -46,6 +46,7 @@ class Bindings:
             self._headers(node),
             said.string(node, "kgf:nextPage"),
             said.string(node, "kgf:pageParameter"),
+            said.string(node, "kgf:offsetParameter"),
             said.string(node, "kgf:operationId"),
             said.string(node, "kgf:operationPath"),
         )

@@ -49,6 +49,7 @@ class Http:
     headers: tuple[str, ...] = ()
     next_page: str | None = None
     page_parameter: str | None = None
+    offset_parameter: str | None = None
     operation_id: str | None = None
     operation_path: str | None = None
     """A JSON Pointer into the service's document, for an operation with no id of its own."""

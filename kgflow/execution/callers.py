@@ -1,6 +1,7 @@
 """The two kinds of binding behind one face: prepare a call, then make it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -11,8 +12,8 @@ from kgflow.execution.context import Context
 from kgflow.execution.functions import Function, Truncated
 from kgflow.execution.http_request import build_request
 from kgflow.execution.json_text import parse_json
-from kgflow.execution.paging import Pages, fetch_pages
-from kgflow.execution.replies import MissingError, read_output
+from kgflow.execution.messages import Request
+from kgflow.execution.paging import Pager, Pages
 from kgflow.support.origins import Origin, origin_of
 
 Inputs = dict[str, Any]
@@ -35,9 +36,10 @@ class HttpCaller:
         self._account = account or Account(http.service.name or "service", base_url)
         self.writes = http.changes_state or not action.read_only
         self.origin = origin_of(base_url)
+        self._pager = Pager(action, http, self._request)
 
     def prepare(self, context: Context, inputs: Inputs) -> tuple[Inputs, str]:
-        request = build_request(self._action, self._http, self._base_url, inputs)
+        request = self._request(inputs)
         return inputs, f"{request.method} {request.url}"
 
     def call(self, context: Context, inputs: Inputs) -> Pages:
@@ -46,27 +48,18 @@ class HttpCaller:
         search = {
             p.key for p in self._action.inputs if p.wire.picks and p.wire.place and p.optional
         }
-        if not self.writes and search & inputs.keys() and not any(map(self._listed, pages.replies)):
+        found = any(map(self._pager.lists, pages.replies))
+        if not self.writes and search & inputs.keys() and not found:
             rest = self._fetch(context, {k: v for k, v in inputs.items() if k not in search})
             return replace(rest, searched=False)
         return pages
 
     def _fetch(self, context: Context, inputs: Inputs) -> Pages:
-        request = build_request(self._action, self._http, self._base_url, inputs)
-        request = replace(request, writes=self.writes, account=self._account)
-        return context.in_time(lambda: fetch_pages(context, self._http, request, self._listed))
+        return context.in_time(lambda: self._pager.fetch(context, inputs))
 
-    def _listed(self, page: Any) -> list[Any]:
-        outputs = self._action.outputs
-        try:
-            return [
-                item.value
-                for port in outputs
-                if port.many
-                for item in read_output(port, page, whole=len(outputs) == 1)
-            ]
-        except MissingError:
-            return []
+    def _request(self, inputs: Mapping[str, Any]) -> Request:
+        request = build_request(self._action, self._http, self._base_url, inputs)
+        return replace(request, writes=self.writes, account=self._account)
 
 
 class FunctionCaller:

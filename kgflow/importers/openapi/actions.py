@@ -11,7 +11,8 @@ from kgflow.importers.openapi.keys import Key, Keys, Link, split
 from kgflow.importers.openapi.links import stated_links
 from kgflow.importers.openapi.operations import FORM, MULTIPART, VARIABLE, Operation
 from kgflow.importers.openapi.outputs import Outputs
-from kgflow.importers.openapi.replies import main_parts, paging
+from kgflow.importers.openapi.paging import paging
+from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.wording import noun, prose
 from kgflow.importers.turtle import Draft, Ref, Said, as_name
 from kgflow.namespace import as_words
@@ -78,7 +79,7 @@ class Actions:
             "kgf:cost": 3 if operation.part["deprecated"].flag else None,
             "kgf:input": inputs,
             "kgf:output": outputs,
-            "kgf:http": binding | (paging(operation) if pages else {}),
+            "kgf:http": binding | (paging(operation, self._inputs[operation]) if pages else {}),
         }
         self._draft.say(self._names[operation], action)
 

@@ -9,11 +9,11 @@ from kgflow.core.wire import json_pointer
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.keys import Link
 from kgflow.importers.openapi.operations import FORM, MULTIPART, Operation, Parameter, styled
-from kgflow.importers.openapi.replies import counts_pages
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun, prose
 from kgflow.importers.turtle import Ref, Said
 
+PAGE_NUMBERS = ("page", "page number", "page no", "page num", "page index", "current page")
 _SEARCH = re.compile(r"q|query|(search|keyword|term)( (query|term|text|string))?")
 _SMALL_OBJECT = 4
 _DEEPEST = 3
@@ -104,7 +104,7 @@ def _default(input: Input, operation: Operation, choices: Sequence[Value]) -> Va
     """An optional value that is absent is left out, so that the server's own default holds."""
     parameter, schema = input.parameter, input.parameter.schema
     if not parameter.required:
-        from_zero = counts_pages(input.key) and schema.default == 0
+        from_zero = noun(input.key) in PAGE_NUMBERS and schema.default == 0
         return 0 if from_zero else None
     if schema.default is not None or len(choices) == 1:
         return choices[0] if schema.default is None else schema.default

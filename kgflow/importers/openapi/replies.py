@@ -1,4 +1,4 @@
-"""Where in a reply its results are, and how the next page is found."""
+"""Where in a reply its results are."""
 
 import json
 import re
@@ -8,17 +8,12 @@ from dataclasses import dataclass, replace
 from kgflow.importers.openapi.operations import Operation
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
-from kgflow.importers.turtle import Said
 
 _LISTS = re.compile(r"(item|result|data|value|entry|record|content|list|element|row|hit)")
 _ABOUT_THE_REPLY = re.compile(
     r"(.* )?(page|total|count|limit|offset|cursor|token|link|estimate)( .*)?"
     r"|next|previous|prev|href|kind|etag|ok|success|meta|pagination|id|has more|odata .*"
 )
-_NEXT_URL = re.compile(r"(odata )?next( page)?( link| url| uri)?")
-_NEXT_CURSOR = re.compile(r"next( page)? (token|cursor|marker)")
-_CURSOR = re.compile(r"((next|page|continuation) )?(token|cursor|marker)")
-_PAGE = ("page", "page number", "page no")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,27 +80,3 @@ def _unwrapped(place: Place, last: str) -> list[Place]:
     only_records = all(each.record.properties for each in content)
     has_own_id = "id" in names and not all(each.many for each in content)
     return content if content and only_records and not has_own_id else lists[:1] or [place]
-
-
-def paging(operation: Operation) -> Said:
-    """What a binding says of pages. A Link header needs nothing said."""
-    asked = {noun(each.name): each.name for each in operation.parameters if each.place == "query"}
-    texts = list(_texts(operation.reply, "$", 3))
-    cursor = next((name for words, name in asked.items() if _CURSOR.fullmatch(words)), None)
-    cursors = [selector for words, selector in texts if _NEXT_CURSOR.fullmatch(words)]
-    urls = [selector for words, selector in texts if _NEXT_URL.fullmatch(words)]
-    page = next((asked[each] for each in _PAGE if each in asked), None)
-    if cursor and cursors:
-        return {"kgf:nextPage": cursors[0], "kgf:pageParameter": cursor}
-    return {"kgf:nextPage": urls[0]} if len(urls) == 1 else {"kgf:pageParameter": page}
-
-
-def counts_pages(name: str) -> bool:
-    return noun(name) in _PAGE
-
-
-def _texts(schema: Schema, selector: str, depth: int) -> Iterator[tuple[str, str]]:
-    for name, each in schema.properties.items() if depth else ():
-        if each.type == "string":
-            yield noun(name), selector + member(name)
-        yield from _texts(each, selector + member(name), depth - 1)

@@ -33,4 +33,5 @@ def prose(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _singular(word: str) -> str:
-    return word if word in ("data", "media", "metadata") else str(singularize(word))
+    only_seems_plural = word in ("media", "has") or word.endswith(("data", "ous"))
+    return word if only_seems_plural else str(singularize(word))

@@ -82,7 +82,8 @@ class Openings:
         if not isinstance(action.binding, Http):
             return False
         keys = (each for each in self.of(action) if each.takes in (Takes.ID, Takes.SEARCH))
-        decided = {each.port.key for each in keys} | {action.binding.page_parameter}
+        paging = action.binding.page_parameter, action.binding.offset_parameter
+        decided = {*(each.port.key for each in keys), *paging}
         return all(
             p.key in decided or (p.optional and p.key in self.ubiquitous) for p in action.inputs
         )

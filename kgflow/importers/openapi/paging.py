@@ -1,0 +1,68 @@
+"""How the next page of a list is found. A Link header needs nothing said."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kgflow.importers.openapi.inputs import PAGE_NUMBERS, Input
+from kgflow.importers.openapi.operations import Operation
+from kgflow.importers.openapi.replies import main_parts, member
+from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.wording import noun
+from kgflow.importers.turtle import Said
+
+_NEXT = re.compile(r"(odata )?next( page)?( link| url| uri| href)?")
+_NEXT_CURSOR = re.compile(r"(next|end|continuation)( page)? (token|cursor|marker)")
+_CURSOR = re.compile(r"((next|start|pagination|continuation) )?(page )?(token|cursor|marker)")
+_AFTER_AN_ID = re.compile(r"start(ing)? after|after id")
+_OFFSET = re.compile(r"(page )?offset|skip( count)?")
+_OFFSET_IF_A_NUMBER = re.compile(r"start( at| index| row)?|first result")
+
+
+def paging(operation: Operation, inputs: Sequence[Input]) -> Said:
+    """What a binding says of pages."""
+    asked = {noun(e.key): e for e in inputs if e.parameter.place in ("query", "body")}
+    texts = list(_texts(operation.reply, "$", 3))
+    page = next((asked[each] for each in PAGE_NUMBERS if each in asked), None)
+    # A plain "token" is more often a credential, so it comes last.
+    takers = sorted(filter(_CURSOR.fullmatch, asked), key=lambda words: words == "token")
+    cursors = [selector for words, selector in texts if _NEXT_CURSOR.fullmatch(words)]
+    cursors += [selector for words, selector in texts if words in takers]
+    nexts = [selector for words, selector in texts if _NEXT.fullmatch(words)]
+
+    def by(selector: str | None, input: Input | None) -> Said:
+        return {"kgf:nextPage": selector, "kgf:pageParameter": input and _name(input)}
+
+    if takers and cursors:
+        return by(cursors[0], asked[takers[0]])
+    if len(nexts) == 1:
+        takes_text = page if page and page.parameter.schema.type == "string" else None
+        return by(nexts[0], asked[takers[0]] if takers and takers[0] != "token" else takes_text)
+    if page:
+        return by(None, page)
+    if offset := next((each for words, each in asked.items() if _is_offset(words, each)), None):
+        return {"kgf:offsetParameter": _name(offset)}
+    after = next((each for words, each in asked.items() if _AFTER_AN_ID.fullmatch(words)), None)
+    listed = main_parts(operation)[0]
+    if after and listed.many and "id" in listed.record.properties:
+        return by(f"{listed.selector.removesuffix('[*]')}[-1].id", after)
+    return {}
+
+
+def _name(input: Input) -> str:
+    return input.parameter.name if input.parameter.place == "query" else input.key
+
+
+def _is_offset(words: str, input: Input) -> bool:
+    """A "start" is as often a time, and some offsets are opaque texts."""
+    parameter = input.parameter
+    is_number = parameter.schema.type in ("integer", "number")
+    doubt = re.search(r"(?i)\b(time\w*|date|epoch|utc|token|cursor|year)\b", parameter.description)
+    named = _OFFSET.fullmatch(words) or (is_number and _OFFSET_IF_A_NUMBER.fullmatch(words))
+    return bool(named and not doubt and parameter.schema.type != "boolean")
+
+
+def _texts(schema: Schema, selector: str, depth: int) -> Iterator[tuple[str, str]]:
+    for name, each in schema.properties.items() if depth else ():
+        if each.type == "string":
+            yield noun(name), selector + member(name)
+        yield from _texts(each, selector + member(name), depth - 1)
