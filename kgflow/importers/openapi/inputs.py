@@ -33,9 +33,8 @@ class Input:
     @property
     def searches(self) -> bool:
         is_text = self.parameter.schema.type in ("string", "") and not self.parameter.schema.choices
-        return (
-            self.parameter.place == "query" and is_text and bool(_SEARCH.fullmatch(noun(self.key)))
-        )
+        is_sent = self.parameter.place in ("query", "body")
+        return is_sent and is_text and bool(_SEARCH.fullmatch(noun(self.key)))
 
 
 def inputs_of(operation: Operation) -> list[Input]:

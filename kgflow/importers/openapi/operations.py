@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from kgflow.core.wire import json_pointer
+from kgflow.importers.openapi.effects import only_reads
 from kgflow.importers.openapi.parts import Part
 from kgflow.importers.openapi.schemas import Schema, Schemas
 
@@ -42,15 +43,12 @@ class Operation:
     encodings: Part
     response: Part
     reply: Schema
+    reads: bool
     pointer: str
     """A JSON Pointer to it in the document."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
-
-    @property
-    def reads(self) -> bool:
-        return self.method in ("GET", "HEAD", "OPTIONS", "QUERY")
 
     @property
     def literals(self) -> list[str]:
@@ -113,6 +111,7 @@ class Operations:
         if any(code != "default" for code, _ in successes):
             responses = responses[: sum(code != "default" for code, _ in successes)]
         response = next(filter(_reply, responses), responses[0] if responses else part[""])
+        reply = self._schemas.of(_reply(response))
         return Operation(
             method,
             path or "/",
@@ -122,7 +121,8 @@ class Operations:
             body,
             content["encoding"],
             response,
-            self._schemas.of(_reply(response)),
+            reply,
+            only_reads(method, path.partition("?")[0], part, reply),
             json_pointer(["paths", spelt, *_keys_of(method, item)]),
         )
 
