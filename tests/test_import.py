@@ -182,6 +182,60 @@ def test_swagger_forms_keys_and_base_paths(send):
 
 
 @pytest.mark.parametrize(
+    "secret",
+    [
+        parameter("api_key", required=True),
+        parameter("X-Auth-Token", "header"),
+        parameter("key", description="Your API key."),
+    ],
+)
+def test_a_key_that_is_declared_as_a_parameter_comes_from_the_account(imported, send, secret):
+    sort = parameter("key", "header", description="What to sort by.")
+    content = document({"/a": {"get": operation("a", None, secret, sort)}})
+    assert [port.wire.place for port in imported(content).action("a").inputs] == ["header"]
+    sent = send(content, "a", {"api_key": "secret"})
+    assert sent.path == f"/a?{secret['name']}=secret" or sent.headers[secret["name"]] == "secret"
+
+
+def test_a_second_key_is_the_accounts_token(send):
+    keys = [parameter(name, required=True) for name in ("key", "token")]
+    content = document({"/a": {"get": operation("a", None, *keys)}})
+    schemes = {name: {"type": "apiKey", "in": "query", "name": name} for name in ("key", "token")}
+    content["components"]["securitySchemes"] = schemes
+    sent = send(content, "a", {"api_key": "one", "token": "other"})
+    assert (sent.path, sent.headers["Authorization"]) == ("/a?key=one&token=other", None)
+
+
+@pytest.mark.parametrize(
+    ("call", "summary", "reads"),
+    [
+        ("get /rides/{id}/cancel", "", False),
+        ("get /auth.revoke", "Revokes a token", False),
+        ("get /scans/{id}/stop", "Stop a scan", False),
+        ("get /updates", "", True),
+        ("get /stop", "Retrieves a bus stop", True),
+        ("get /mibs", "Set of loaded modules", True),
+        ("post /rides/search", "Searches for rides", True),
+        ("post /rides/search", "Save a search", False),
+        ("post /rides/{id}/returns", "Return a payment", False),
+        ("post /query", "Run a query", False),
+    ],
+)
+def test_an_operations_own_words_can_say_whether_it_writes(imported, call, summary, reads):
+    method, path = call.split()
+    made = operation("a", listing(record("id")), summary=summary)
+    assert imported(document({path: {method: made}})).action("a").read_only == reads
+
+
+def test_a_search_by_post_is_paged_in_its_body(send, api):
+    gives = record("next_cursor", results=listing(record("id")))
+    post = operation("search", gives, takes=record("query", "start_cursor"))
+    api.on("POST /search", {"results": [{"id": "x"}], "next_cursor": "t"}, {"results": []})
+    sent = send(document({"/search": {"post": post}}), "search", query="desk")
+    assert (sent.path, sent.json) == ("/search", {"query": "desk", "start_cursor": "t"})
+
+
+@pytest.mark.parametrize(
     ("parameters", "beside", "second"),
     [
         (["pageToken"], {"nextPageToken": "t"}, "/a?pageToken=t"),

@@ -67,8 +67,8 @@ class Bindings:
         )
 
     def _service_of(self, node: Term | None) -> Service:
-        key = self._said.one(node, "kgf:apiKey")
-        if isinstance(key, ox.Literal):
+        key, token = self._said.one(node, "kgf:apiKey"), self._said.one(node, "kgf:token")
+        if isinstance(key, ox.Literal) or isinstance(token, ox.Literal):
             raise MalformedError
         return Service(
             local_name(node.value) if isinstance(node, ox.NamedNode) else "",
@@ -76,6 +76,7 @@ class Bindings:
             self._said.description(node),
             self._headers(node),
             self.wire(key) if key else Service().api_key,
+            self.wire(token) if token else None,
             self._said.string(node, "kgf:document"),
         )
 

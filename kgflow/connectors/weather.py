@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from kgflow.connectors.periods import DAY, Period, period_of
-from kgflow.core.wire import Place, Wire
+from kgflow.core.wire import Place, Service, Wire
 from kgflow.errors import CallError, NeedsAnswer
 from kgflow.execution.accounts import Account
 from kgflow.execution.context import Context
@@ -20,6 +20,7 @@ from kgflow.execution.transport import send
 Record = dict[str, Any]
 
 _HOSTS = {"forecast": "api.open-meteo.com", "geocoding": "geocoding-api.open-meteo.com"}
+_SERVICE = Service(api_key=Wire(Place.QUERY, "apikey"))
 _DAYS_AHEAD = 16
 """With today, in UTC. A request that reaches further is refused whole."""
 _COUNTRY_CODES = {"uk": "GB", "usa": "US"}
@@ -155,7 +156,7 @@ def _asking(context: Context, server: str, path: str, query: Record) -> Iterator
         account = replace(account, url=f"https://{prefix}{_HOSTS[server]}")
     account.server("https", "http")
     url = f"{account.url.rstrip('/')}{path}?{urlencode(query, safe=',:')}"
-    request = Request("GET", url, account=account, api_key=Wire(Place.QUERY, "apikey"))
+    request = Request("GET", url, account=account, service=_SERVICE)
     reply = send(context, request).value()
     try:
         yield reply

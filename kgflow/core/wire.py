@@ -36,6 +36,8 @@ class Service:
     description: str = ""
     headers: tuple[str, ...] = ()
     api_key: Wire = Wire(Place.HEADER, "X-API-Key")
+    token: Wire | None = None
+    """Where the account's token goes, if not in the Authorization header."""
     document: str | None = None
     """The OpenAPI document that it was imported from, as a URL or a relative one."""
 

@@ -50,7 +50,7 @@ def build_request(action: Action, http: Http, base_url: str, inputs: Mapping[str
     takes_body = any(port.wire.place is Place.BODY for port in action.inputs)
     if placed[Place.BODY] or (takes_body and http.method != "DELETE"):
         body, headers["Content-Type"] = _body(placed[Place.BODY], http.content_type)
-    return Request(http.method, url, headers, body, api_key=http.service.api_key)
+    return Request(http.method, url, headers, body, service=http.service)
 
 
 def _url(base_url: str, template: URITemplate, values: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from email.message import Message
 from typing import Any
 from urllib.parse import urljoin
 
-from kgflow.core.wire import Service, Wire
+from kgflow.core.wire import Service
 from kgflow.errors import CallError
 from kgflow.execution.accounts import Account
 from kgflow.execution.json_text import parse_json
@@ -22,7 +22,8 @@ class Request:
     body: bytes | None = None
     writes: bool = False
     account: Account | None = None
-    api_key: Wire = Service().api_key
+    service: Service = field(default_factory=Service)
+    """It says where the account's secrets go."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.url.partition('?')[0]}"

@@ -135,17 +135,19 @@ def _with_credentials(request: Request, account: Account) -> tuple[str, dict[str
             f"The account '{account.name}' would send its secret without TLS. Use an https url, "
             "or set plaintext = true for it."
         )
-    url, headers = request.url, dict(request.headers)
-    if account.token:
+    url, headers, service = request.url, dict(request.headers), request.service
+    if account.token and not service.token:
         headers["Authorization"] = f"Bearer {account.token.strip()}"
     elif account.user:
         headers["Authorization"] = f"Basic {basic_credentials(account)}"
-    if key := account.api_key.strip():
-        place, name = request.api_key.place, request.api_key.name or "X-API-Key"
-        if place is Place.QUERY:
-            url = with_parameter(url, name, key)
-        elif place is Place.COOKIE:
-            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), f"{name}={key}")))
+    for wire, secret in ((service.api_key, account.api_key), (service.token, account.token)):
+        if not (wire and (secret := secret.strip())):
+            continue
+        name = wire.name or "X-API-Key"
+        if wire.place is Place.QUERY:
+            url = with_parameter(url, name, secret)
+        elif wire.place is Place.COOKIE:
+            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), f"{name}={secret}")))
         else:
-            headers[name] = key
+            headers[name] = secret
     return url, headers

@@ -6,9 +6,10 @@ from pathlib import Path
 from kgflow.errors import InputError
 from kgflow.importers.conversion import Conversion, Options
 from kgflow.importers.openapi.actions import Actions
+from kgflow.importers.openapi.credentials import Credentials
 from kgflow.importers.openapi.operations import Operations
 from kgflow.importers.openapi.parts import Files
-from kgflow.importers.openapi.services import api_key, base_url, service
+from kgflow.importers.openapi.services import base_url, service
 from kgflow.importers.turtle import Draft
 
 
@@ -26,13 +27,14 @@ def convert(path: Path, text: str, options: Options) -> Conversion:
     name = options.service_name(title, path)
     draft = Draft(options.namespace_for(name))
     url = base_url(root, root["servers"])
-    main = draft.say(draft.name(name), service(root, options.base_url or url))
     operations = Operations(root)
-    actions = Actions(operations.found, draft, api_key(root))
+    credentials = Credentials(root, operations.found)
+    main = draft.say(draft.name(name), service(root, options.base_url or url, credentials))
+    actions = Actions(operations.found, draft, credentials)
     for operation in operations.found:
         own = base_url(root, operation.servers) if operation.servers else url
         other = draft.name(f"{name}_{own.rpartition('//')[2]}", own) if own != url else None
-        actions.add(operation, draft.say(other, service(root, own)) if other else main)
+        actions.add(operation, draft.say(other, service(root, own, credentials)) if other else main)
     actions.finish()
     return Conversion(
         draft.turtle(), len(operations.found), operations.skipped, tuple(files.problems)

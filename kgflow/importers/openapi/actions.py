@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kgflow.core.action import Value
 from kgflow.importers.openapi.classes import Classes
+from kgflow.importers.openapi.credentials import Credentials
 from kgflow.importers.openapi.inputs import Input, inputs_of, port, template
 from kgflow.importers.openapi.keys import Key, Keys, Link, split
 from kgflow.importers.openapi.links import stated_links
@@ -19,10 +20,8 @@ from kgflow.namespace import as_words
 
 
 class Actions:
-    """`credential` is the place and name of the API key, which is no input."""
-
     def __init__(
-        self, operations: Sequence[Operation], draft: Draft, credential: tuple[str, str] | None
+        self, operations: Sequence[Operation], draft: Draft, credentials: Credentials
     ) -> None:
         self._draft, self._classes, self._keys = draft, Classes(draft), Keys(operations)
         ids = Counter(as_name(each.part["operationId"].text) for each in operations)
@@ -38,7 +37,7 @@ class Actions:
             operation: [
                 replace(each, link=self._keys.of_input(operation, each.parameter))
                 for each in inputs_of(operation)
-                if (each.parameter.place, each.parameter.name) != credential
+                if not credentials.has(each.parameter)
             ]
             for operation in operations
         }
