@@ -143,6 +143,27 @@ def test_an_id_in_the_path_and_one_in_the_body_stay_apart(send):
     assert sent.json == {"id": "2", "address": {"city": "Bern"}, "extras": [{"a": "x"}]}
 
 
+def test_what_a_body_merely_wraps_is_taken_apart(send):
+    members = record("name", "notes", "colour", "size", "due")
+    post = operation("a", takes=record(data=record("type", attributes=members)))
+    sent = send(document({"/a": {"post": post}}), "a", type="task", name="Desk")
+    assert sent.json == {"data": {"type": "task", "attributes": {"name": "Desk"}}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "selector"),
+    [
+        (record("next_href", collection=listing(record("id"))), "$.collection[*]"),
+        (record("status", "error_code", cats=listing(record("id"))), "$.cats[*]"),
+        (record("status", "message", data=record("id")), "$.data"),
+        (record("status", owner=record("id")), "$"),
+    ],
+)
+def test_results_are_taken_out_of_their_envelope(imported, reply, selector):
+    (output,) = imported(document({"/a": {"get": operation("a", reply)}})).action("a").outputs
+    assert output.wire.select == selector
+
+
 @pytest.mark.parametrize(
     ("place", "style", "expected"),
     [

@@ -17,9 +17,12 @@ PAGE_NUMBERS = ("page", "page number", "page no", "page num", "page index", "cur
 _SEARCH = re.compile(r"q|query|(search|keyword|term)( (query|term|text|string))?")
 _SMALL_OBJECT = 4
 _DEEPEST = 3
+_ATTRIBUTES = "attributes"
+"""Where JSON:API keeps a record's own members."""
 _OPERATORS = {"label": ".", "matrix": ";"}
 _SPECIAL_VALUE = re.compile(
     r"""["'`](\w+)["'`] (?:keyword|alias)|(?:special value|keyword|alias) ["'`](\w+)["'`]"""
+    r"""|["'`](@?me|self|default)["'`]"""
 )
 
 
@@ -110,9 +113,9 @@ def _default(input: Input, operation: Operation, choices: Sequence[Value]) -> Va
     # "me" or "primary" may stand for where a call looks, and never for what it acts on.
     special = _SPECIAL_VALUE.search(parameter.description)
     is_scope = f"{{{parameter.name}}}" not in "".join(operation.segments[-1:])
-    return (
-        (special[1] or special[2]) if special and parameter.place == "path" and is_scope else None
-    )
+    if special and parameter.place == "path" and is_scope:
+        return next(filter(None, special.groups()))
+    return None
 
 
 def _wire(parameter: Parameter) -> Said:
@@ -131,16 +134,27 @@ def _body(operation: Operation) -> Iterator[tuple[Parameter, Said]]:
     body = operation.body
     if body is None:
         return
+    if operation.method == "GET" and not (body.required or body.schema.properties):
+        return  # a generator gave every operation one
     is_form = body.style.startswith((FORM, MULTIPART))
     if not body.schema.properties or not (is_form or "json" in body.style):
         whole = replace(body, as_json="json" not in body.style and not is_form)
         yield whole, {"kgf:body": ""}
         return
-    for keys, schema, required in _leaves(body.schema, [], 1 if is_form else _DEEPEST):
-        name = ".".join(key for key in keys if key != "0")
+    at, content = ([], body.schema) if is_form else _unwrapped(body.schema)
+    for keys, schema, required in _leaves(content, at, 1 if is_form else _DEEPEST):
+        name = ".".join(key for key in keys[len(at) :] if key not in ("0", _ATTRIBUTES))
         leaf = Parameter(name, "body", schema, required, schema.description)
         leaf = styled(leaf, operation.encodings[keys[0]]) if is_form else leaf
         yield leaf, {"kgf:body": json_pointer(keys) + _brackets(leaf)}
+
+
+def _unwrapped(body: Schema) -> tuple[list[str], Schema]:
+    """The keys that lead to what a body such as {"data": {…}} merely wraps, and that."""
+    members = [(name, each) for name, each in body.properties.items() if not each.read_only]
+    if len(members) == 1 and members[0][1].properties and members[0][1].type != "array":
+        return [members[0][0]], members[0][1]
+    return [], body
 
 
 def _leaves(schema: Schema, at: list[str], depth: int) -> Iterator[tuple[list[str], Schema, bool]]:
@@ -151,7 +165,8 @@ def _leaves(schema: Schema, at: list[str], depth: int) -> Iterator[tuple[list[st
             continue
         required, inner = name in schema.required, each.item.properties
         small = 0 < len(inner) <= (_SMALL_OBJECT if each.item is each else 1)
-        if depth > 1 and (small or (required and inner and each.item is each)):
+        central = (required or name == _ATTRIBUTES) and inner and each.item is each
+        if depth > 1 and (small or central):
             below = [*at, name] if each.item is each else [*at, name, "0"]
             for keys, leaf, needed in _leaves(each.item, below, depth - 1):
                 yield keys, leaf, required and (needed or len(inner) == 1)

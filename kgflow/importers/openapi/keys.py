@@ -20,7 +20,7 @@ _ATTRIBUTES |= dict.fromkeys(_NAMES, "name")
 _SPELLINGS = {"id": _IDS, "number": _NUMBERS, "name": ("login", "username", "slug", "name")}
 _VERSIONS = ("sha", "etag", "revision")
 _TRIMMINGS = {"object", "response", "dto", "model", "resource", "base", "info", "detail", "summary"}
-_TRIMMINGS |= {"list", "result", "item", "entry"}
+_TRIMMINGS |= {"list", "result", "item", "entry", "single", "compact", "full", "simple"}
 
 
 @dataclass(frozen=True, slots=True, order=True)

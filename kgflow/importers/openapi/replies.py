@@ -9,11 +9,15 @@ from kgflow.importers.openapi.operations import Operation
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
 
-_LISTS = re.compile(r"(item|result|data|value|entry|record|content|list|element|row|hit)")
+_LISTS = re.compile(
+    r"item|result|data|value|entry|record|content|list|element|row|hit|collection|response|payload"
+)
 _ABOUT_THE_REPLY = re.compile(
     r"(.* )?(page|total|count|limit|offset|cursor|token|link|estimate)( .*)?"
-    r"|next|previous|prev|href|kind|etag|ok|success|meta|pagination|id|has more|odata .*"
+    r"|(next|previous|prev)( .*)?|href|kind|etag|ok|success|id|has more|odata .*"
+    r"|(.* )?(meta|metadata|pagination|paging)"
 )
+_ABOUT_THE_CALL = re.compile(r"(.* )?(status|code|error|warning|message)|version|time ?stamp|self")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +71,12 @@ def _unwrapped(place: Place, last: str) -> list[Place]:
         for name, each in inside.items()
         if each.many and each.record.properties and (_LISTS.fullmatch(name) or name == last)
     ]
-    content = [each for name, each in inside.items() if not _ABOUT_THE_REPLY.fullmatch(name)]
+    kept = [name for name in inside if not _ABOUT_THE_REPLY.fullmatch(name)]
+    # A record may have a status of its own, so that is passed over only beside a list or "data".
+    rest = [name for name in kept if not _ABOUT_THE_CALL.fullmatch(name)]
+    if len(rest) == 1 and "id" not in names and (only := inside[rest[0]]).record.properties:
+        kept = rest if only.many or _LISTS.fullmatch(rest[0]) else kept
+    content = [inside[name] for name in kept]
     records = [each for each in content if each.record.properties]
     if (
         not lists

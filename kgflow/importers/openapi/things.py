@@ -1,6 +1,7 @@
 """Which thing a record in a reply is."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -15,6 +16,7 @@ Verdict = tuple[tuple[str, ...], str]
 """The things that a record may be, and the evidence."""
 
 _TAGS = ("type", "kind", "object", "media type")
+_FINDS = re.compile(r"((find|search|list|get) )?by |(\w+ )?search$")
 _ALIKE, _MUCH_ALIKE = 0.5, 0.7
 _LEAST_SHARED = 3
 
@@ -86,6 +88,8 @@ class Things:
         yield [named(noun(name))], "the property that holds it"
         if operation:
             last = [s for s in operation.segments[-1:] if not VARIABLE.search(s)]
+            if last and _FINDS.match(noun(last[0])):  # /pets/findByTags gives pets, and not tags
+                last = operation.literals[-2:-1]
             ends = (named(noun(each)) for each in last)
             yield [each for each in ends if not _refers_to(record, each)], "the end of its path"
         if operation and not record.names:

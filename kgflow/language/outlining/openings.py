@@ -20,7 +20,7 @@ from kgflow.language.outlining.vocabulary import (
 from kgflow.values.parsers import Kind, kind_of
 
 _FEW_HELPERS = 40
-_TITLES = frozenset(("name", "title", "summary", "subject", "text", "content", "body", "message"))
+_TITLES = {"name", "title", "summary", "subject", "topic", "text", "content", "body", "message"}
 
 
 class Takes(Enum):
