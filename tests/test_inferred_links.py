@@ -66,6 +66,42 @@ def test_natural_keys_come_from_one_record(imported):
     assert not catalog.types[catalog.action("get").input("repo").type].opaque
 
 
+@pytest.mark.parametrize(
+    ("path", "listed"),
+    [
+        ("/lamps.json", listing(record(lamp=record("id", "name")))),
+        ("/lamps/json", listing(record("Id", "Name"))),
+        ("/lamps/findByColour", listing(record("id", "name"))),
+        ("/lamps", record("id", "name")),
+    ],
+)
+def test_a_list_is_known_however_it_is_dressed(imported, path, listed):
+    paths = {
+        path: {"get": operation("lamps", listed, summary="List the lamps")},
+        "/lamps/{id}.json": {"delete": operation("drop")},
+        "/colours/{id}": {"delete": operation("dropColour")},
+    }
+    catalog = imported(document(paths))
+    assert feeders(catalog, "drop", "id") == {"lamps"}
+    assert feeders(catalog, "dropColour", "id") == set()
+    assert catalog.action("lamps").outputs[0].many
+
+
+def test_a_filter_and_a_described_id_take_a_things_id(imported):
+    liked = parameter("id", "path", description="ID of the lamp")
+    by_name = parameter("lamp", description="The name of a lamp.")
+    paths = {
+        "/lamps": {"get": operation("lamps", listing(record("id", "name")))},
+        "/lamps/{id}": {"delete": operation("drop")},
+        "/user/favourites/{id}": {"put": operation("like", None, liked)},
+        "/bulbs": {"get": operation("bulbs", None, parameter("lamp"))},
+        "/shades": {"get": operation("shades", None, by_name)},
+    }
+    catalog = imported(document(paths))
+    assert feeders(catalog, "like", "id") == feeders(catalog, "bulbs", "lamp") == {"lamps"}
+    assert feeders(catalog, "shades", "lamp") == set()
+
+
 def test_a_link_is_believed(imported):
     source = operation("login", record(session=record("handle")))
     link = {"operationId": "use", "parameters": {"query.pass": "$response.body#/session/handle"}}

@@ -1,5 +1,6 @@
 """How an action is carried out, as frozen objects. Planning never looks at these."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -60,6 +61,11 @@ class Http:
     def changes_state(self) -> bool:
         """Whatever the catalog claims. A POST may be a search, so there the catalog decides."""
         return self.method in ("PUT", "PATCH", "DELETE")
+
+
+def plain_path(path: str) -> str:
+    """Without what says nothing of the resource: a query, a last slash, or the format."""
+    return re.sub(r"([./]json)?/?$", "", re.sub(r"\{?\?.*", "", path), count=1)
 
 
 def json_pointer(keys: Iterable[str | int]) -> str:

@@ -1,5 +1,6 @@
 """Operations as actions."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +18,8 @@ from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.wording import noun, prose
 from kgflow.importers.turtle import Draft, Ref, Said, as_name
 from kgflow.namespace import as_words
+
+_ASIDE = re.compile(r"(?i)(note|warning|important|deprecated|beta)\b")
 
 
 class Actions:
@@ -53,8 +56,8 @@ class Actions:
         label, comment = _label(operation), prose(operation.part["description"].text)
         if self._labels[label] > 1:
             label += f" ({as_words(' '.join(operation.literals[-3:]))})"
-        inputs = self._ports(operation)
         outputs = self._outputs.of(operation)
+        inputs = self._ports(operation)
         for number, (selector, keys) in enumerate(self._stated[operation].items(), 1):
             said = {"kgf:key": f"link{number}", "kgf:type": self._classes.of_keys(keys)}
             said |= {"kgf:optional": True, "kgf:select": selector}
@@ -100,7 +103,8 @@ class Actions:
         ]
         if operation.reads and (listed := self._outputs.listed(operation)):
             picks = {"kgf:type": self._classes.of_names(listed), "kgf:picks": True}
-            search = next((n for n, each in enumerate(inputs) if each.searches), None)
+            searches = [n for n, each in enumerate(inputs) if each.searches]
+            search = min(searches, key=lambda n: inputs[n].key == "name", default=None)
             if search is not None:
                 ports[search] |= picks
             elif all(each.key != "named" for each in inputs):
@@ -148,8 +152,8 @@ def _name(operation: Operation, ids: Counter[str]) -> str:
 
 def _label(operation: Operation) -> str:
     part = operation.part
-    said = prose(part["summary"].text) or prose(part["description"].text)
-    name = as_words(part["operationId"].text)
+    told, name = prose(part["description"].text), as_words(part["operationId"].text)
+    said = prose(part["summary"].text) or ("" if name and _ASIDE.match(told) else told)
     return said.rstrip(".") or name or as_words(" ".join([operation.method, *operation.literals]))
 
 

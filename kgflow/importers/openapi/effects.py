@@ -23,7 +23,7 @@ def only_reads(method: str, path: str, part: Part, reply: Schema) -> bool:
     """A read needs no consent, so a POST is one only where words, path and reply all agree."""
     summary = prose(part["summary"].text) or prose(part["description"].text)
     verb = _plain(as_words(summary or part["operationId"].text).partition(" ")[0])
-    last = re.sub(r"\.json$", "", re.sub(r"\{[^}]*\}", "", path).rstrip("/").rpartition("/")[2])
+    last = re.sub(r"\{[^}]*\}", "", path).rstrip("/").rpartition("/")[2]
     words = as_words(last).split()
     ends = {*words[:1], *words[-1:]}
     if method == "POST":

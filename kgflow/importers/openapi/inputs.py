@@ -14,7 +14,7 @@ from kgflow.importers.openapi.wording import noun, prose
 from kgflow.importers.turtle import Ref, Said
 
 PAGE_NUMBERS = ("page", "page number", "page no", "page num", "page index", "current page")
-_SEARCH = re.compile(r"q|query|(search|keyword|term)( (query|term|text|string))?")
+_SEARCH = re.compile(r"q|query|name|(search|keyword|term)( (query|term|text|string))?")
 _SMALL_OBJECT = 4
 _DEEPEST = 3
 _ATTRIBUTES = "attributes"

@@ -18,9 +18,10 @@ _ATTRIBUTES = {word: word for word in (*_OPAQUE, "key", "code", "path")}
 _ATTRIBUTES |= dict.fromkeys(_IDS, "id") | dict.fromkeys(_NUMBERS, "number")
 _ATTRIBUTES |= dict.fromkeys(_NAMES, "name")
 _SPELLINGS = {"id": _IDS, "number": _NUMBERS, "name": ("login", "username", "slug", "name")}
+_BY_NAME = re.compile(r"\b(name|slug|code|email|text|title|format|iso|search)\b")
 _VERSIONS = ("sha", "etag", "revision")
 _TRIMMINGS = {"object", "response", "dto", "model", "resource", "base", "info", "detail", "summary"}
-_TRIMMINGS |= {"list", "result", "item", "entry", "single", "compact", "full", "simple"}
+_TRIMMINGS |= {"list", "result", "item", "entry", "single", "compact", "full", "simple", "basic"}
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -117,6 +118,10 @@ class Keys:
         unexplained_number = parameter.schema.item.type == "integer" and not (words or is_count)
         if own and not attribute and self._has_id(own) and (says_id or unexplained_number):
             yield Link((Key(own, "id"),), "its name, and its description or type")
+        is_filter = operation.reads and parameter.place == "query" and not attribute
+        has_only_id = list(self.of.get(thing, ())) == [Key(thing, "id")]
+        if is_filter and has_only_id and not _BY_NAME.search(words):
+            yield Link((Key(thing, "id"),), "it filters by a thing that has no other key")
         # A lone id in a body is the record's own, and refers to nothing.
         refers = parameter.place != "body" or parameter.schema.type == "array"
         bare = not thing and ((attribute == "id" and refers) or attribute == "uri")
@@ -194,6 +199,9 @@ class Keys:
         thing, attribute = split(parameter.name)
         if thing and attribute:
             return Link((Key(thing, attribute),), "its name")
+        told = self._beside(noun(prose(parameter.description)), "id", bare=False)
+        if not thing and not record and len(told) == 1 and not _are_alike(told[0], group):
+            return Link((Key(told[0], "id"),), "its description")  # as in /favourites/{id}
         if not thing:
             # /user/keys/{id} and /repos/…/keys/{id} are two things where their schemas differ.
             names = record.names if record and Key(group, attribute).holder(record) else ()
@@ -219,7 +227,7 @@ def split(name: str) -> tuple[str, str]:
 
 
 def trimmed(schema_name: str) -> str:
-    words = list(singulars(schema_name.rpartition(".")[2]))
+    words = noun(schema_name.rpartition(".")[2]).partition(" with ")[0].split()
     while len(words) > 1 and words[-1] in _TRIMMINGS:
         words.pop()
     return " ".join(words)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from kgflow.core.wire import json_pointer
+from kgflow.core.wire import json_pointer, plain_path
 from kgflow.importers.openapi.effects import only_reads
 from kgflow.importers.openapi.parts import Part
 from kgflow.importers.openapi.schemas import Schema, Schemas
@@ -60,7 +60,7 @@ class Operation:
 
     @property
     def segments(self) -> list[str]:
-        return [each for each in self.path.partition("?")[0].split("/") if each]
+        return [each for each in plain_path(self.path).split("/") if each]
 
 
 class Operations:
@@ -122,7 +122,7 @@ class Operations:
             content["encoding"],
             response,
             reply,
-            only_reads(method, path.partition("?")[0], part, reply),
+            only_reads(method, plain_path(path), part, reply),
             json_pointer(["paths", spelt, *_keys_of(method, item)]),
         )
 

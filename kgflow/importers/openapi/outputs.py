@@ -57,6 +57,9 @@ class Outputs:
             things, _ = self._things.of(part.record, part.name, operation if part.is_main else None)
             if things:
                 return things[0] if part.is_main else "item"
+            # A membership is no thing of its own, and is known by the one that it holds.
+            if part.is_main and any(r.keys or r.inner for r in self._given.get(operation, ())):
+                return noun(operation.subject) or None
         return None
 
     def keys_given(self, operation: Operation) -> set[Key]:

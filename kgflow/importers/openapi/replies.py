@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kgflow.importers.openapi.operations import Operation
+from kgflow.importers.openapi.operations import VARIABLE, Operation
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
 
@@ -58,34 +58,51 @@ def main_parts(operation: Operation) -> list[Place]:
     whole = Place("", "$[*]" if is_list else "$", operation.reply.item, is_list)
     last = noun("".join(operation.segments[-1:]))
     parts = [inner for outer in _unwrapped(whole, last) for inner in _unwrapped(outer, last)]
+    if parts == [whole] and _is_a_list_all_the_same(operation):
+        return [replace(whole, many=True)]
     return [replace(part, is_main=len(parts) == 1) for part in parts]
 
 
 def _unwrapped(place: Place, last: str) -> list[Place]:
-    names = list(map(noun, place.record.properties))
-    if place.many or ("id" in names and {"name", "title"} & set(names)):
+    members = place.record.properties
+    inside = dict(zip(map(noun, members), place.inside(), strict=True))
+    if place.many:  # as in [{"product": {…}}]
+        wraps = len(members) == 1 and all(each.properties for each in members.values())
+        return list(inside.values()) if wraps else [place]
+    if "id" in inside and {"name", "title"} & inside.keys():
         return [place]
-    inside = dict(zip(names, place.inside(), strict=True))
-    lists = [
-        each
-        for name, each in inside.items()
-        if each.many and each.record.properties and (_LISTS.fullmatch(name) or name == last)
-    ]
-    kept = [name for name in inside if not _ABOUT_THE_REPLY.fullmatch(name)]
-    # A record may have a status of its own, so that is passed over only beside a list or "data".
-    rest = [name for name in kept if not _ABOUT_THE_CALL.fullmatch(name)]
-    if len(rest) == 1 and "id" not in names and (only := inside[rest[0]]).record.properties:
-        kept = rest if only.many or _LISTS.fullmatch(rest[0]) else kept
-    content = [inside[name] for name in kept]
-    records = [each for each in content if each.record.properties]
-    if (
-        not lists
-        and len(records) == 1
-        and records[0].many
-        and len(content) < len(inside)
-        and "id" not in names
-    ):
-        return records
-    only_records = all(each.record.properties for each in content)
-    has_own_id = "id" in names and not all(each.many for each in content)
-    return content if content and only_records and not has_own_id else lists[:1] or [place]
+    records = {name: each for name, each in inside.items() if each.record.properties}
+    lists = [e for n, e in records.items() if e.many and (_LISTS.fullmatch(n) or n == last)]
+    content = [name for name in inside if not _ABOUT_THE_REPLY.fullmatch(name)]
+    if "id" not in inside and (main := lists[:1] or _only_content(records, content, inside)):
+        return main
+    only_records = content and all(name in records for name in content)
+    if only_records and ("id" not in inside or all(records[name].many for name in content)):
+        return [records[name] for name in content]
+    return lists[:1] or [place]
+
+
+def _only_content(
+    records: Mapping[str, Place], content: Sequence[str], inside: Collection[str]
+) -> list[Place]:
+    """A record may have a status of its own, so that is passed over only beside a list or data."""
+    if "data" in records:
+        return [records["data"]]
+    rest = [name for name in content if not _ABOUT_THE_CALL.fullmatch(name)]
+    kept = [name for name in rest if name in records]
+    if len(kept) != 1:
+        return []
+    only, is_alone = records[kept[0]], len(rest) == 1
+    is_paged = len(content) < len(inside)
+    is_it = (is_alone or is_paged) if only.many else (is_alone and _LISTS.fullmatch(kept[0]))
+    return [only] if is_it else []
+
+
+def _is_a_list_all_the_same(operation: Operation) -> bool:
+    """Generated documents often give the schema of one result for a call that lists many."""
+    asked = {noun(each.name) for each in operation.parameters if each.place == "query"}
+    is_collection = not VARIABLE.search("".join(operation.segments[-1:]))
+    is_paged = bool(asked & {"page", "offset"} and asked & {"per page", "page size", "limit"})
+    says_so = re.match(r"(?i)lists? |\w+ (all|a list of) ", operation.part["summary"].text)
+    is_record = "id" in operation.reply.properties
+    return operation.reads and is_collection and is_record and bool(is_paged or says_so)

@@ -49,9 +49,13 @@ class Schema:
 
     @cached_property
     def properties(self) -> dict[str, "Schema"]:
+        """A later part of an allOf refines an earlier one. Of alternatives, the first counts."""
         found: dict[str, Schema] = {}
-        for name, part in (pair for each in self._members for pair in each["properties"].items()):
-            found[name] = self._schemas.of(part)
+        sure = {id(each.value) for each in self._sure}
+        for member in self._members:
+            for name, part in member["properties"].items():
+                if name not in found or id(member.value) in sure:
+                    found[name] = self._schemas.of(part)
         return found
 
     @cached_property

@@ -66,6 +66,9 @@ class Things:
         self, record: Schema, name: str, operation: Operation | None
     ) -> Iterator[tuple[Sequence[str | None], str]]:
         named = self._keys.named
+        held_as = noun(name)
+        if held_as and all(noun(each).startswith(held_as) for each in record.names[:1] or [""]):
+            yield [named(held_as)], "the property that holds it"  # a product, of ProductFields
         if operation in self._keys.records:
             own = self._keys.records[operation]
             known = [thing for each in record.names for thing in self._by_schema.get(each, ())]

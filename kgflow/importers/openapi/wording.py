@@ -3,9 +3,8 @@
 import re
 from functools import lru_cache
 
-from inflection import singularize
-
 from kgflow.namespace import as_words
+from kgflow.support.english import singular
 
 _LONGEST = 160
 _MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|<[^<>]{0,200}>|\*\*|__|`|^#+ ", re.MULTILINE)
@@ -16,7 +15,7 @@ def singulars(name: str) -> tuple[str, ...]:
     """ "addLabelIDs" as add, label, id."""
     spaced = re.sub(r"([A-Z]{2,})s\b", lambda match: match[1].title(), name)
     spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z])", " ", spaced)
-    return tuple(_singular(word) or word for word in as_words(spaced).split())
+    return tuple(map(singular, as_words(spaced).split()))
 
 
 def noun(name: str) -> str:
@@ -29,9 +28,3 @@ def prose(text: str) -> str:
     words = " ".join(_MARKUP.sub(lambda match: match[1] or "", paragraph).split())
     sentence = re.split(r"(?<=[a-z)][.!?]) (?=[A-Z_(])", words, maxsplit=1)[0]
     return sentence if len(sentence) <= _LONGEST else f"{sentence[:_LONGEST].rpartition(' ')[0]}…"
-
-
-@lru_cache(maxsize=50_000)
-def _singular(word: str) -> str:
-    only_seems_plural = word in ("media", "has") or word.endswith(("data", "ous"))
-    return word if only_seems_plural else str(singularize(word))
