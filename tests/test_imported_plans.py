@@ -127,6 +127,53 @@ def test_an_id_is_looked_up_under_the_parent_that_it_is_used_under(imported, def
     assert listed == deleted
 
 
+@pytest.fixture
+def gardener(imported, default_model):
+    """Gardens hold plants, and the caller's own garden is the default."""
+    garden = parameter("garden_id", "path", description='Use "default" for your main one.')
+    owner = parameter("user_id", "path", description="Pass `me` for yourself.")
+    named, one = record("name"), "/gardens/{garden_id}"
+    gardens, plants = listing(ref("Garden")), listing(ref("Plant"))
+    paths = {
+        "/users": {"get": operation("listUsers", listing(ref("User")))},
+        "/users/{user_id}/tools": {"get": operation("listTools", listing(named), owner)},
+        "/gardens": {
+            "get": operation("listGardens", gardens),
+            "post": operation("createGarden", ref("Garden"), takes=record(data=named)),
+        },
+        one: {"delete": operation("deleteGarden")},
+        f"{one}/enable_sprinklers": {"post": operation("enableSprinklers")},
+        f"{one}/disable_sprinklers": {"post": operation("disableSprinklers")},
+        f"{one}/plants": {
+            "get": operation("listPlants", plants, garden),
+            "post": operation("createPlant", ref("Plant"), garden, takes=named),
+        },
+        f"{one}/plants/{{plant_id}}": {"delete": operation("deletePlant", None, garden)},
+    }
+    schemas = {name: record("id", "name") for name in ("Garden", "Plant", "User")}
+    return kgflow.Planner(imported(document(paths, schemas)), model=default_model)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "calls"),
+    [
+        ("turn on the sprinklers in the Roof garden", "listGardens:Roof enableSprinklers"),
+        ("turn off the sprinklers on the Roof garden", "listGardens:Roof disableSprinklers"),
+        ("add a garden called Orchard", "createGarden:Orchard"),
+        ("add basil to the Roof garden", "listGardens:Roof createPlant:basil"),
+        ("remove nettles from my Roof garden", "listGardens:Roof listPlants:nettles deletePlant"),
+        ("remove Old Blush from the garden", "listPlants:Old Blush deletePlant"),
+        ("delete the garden Orchard", "listGardens:Orchard deleteGarden"),
+        ("what tools do I have", "listTools"),
+        ("what tools does Nora Lind have", "listUsers:Nora Lind listTools"),
+    ],
+)
+def test_small_words_decide_between_calls_that_are_alike(gardener, utterance, calls):
+    steps = gardener.plan(utterance).flows[0].steps
+    made = ([s.action.name, *(b.value for b in s.inputs if b.phrase)] for s in steps)
+    assert " ".join(map(":".join, made)) == calls
+
+
 def test_a_name_that_has_no_place_never_deletes_the_whole(librarian):
     calls = outline(librarian.plan("take Middlemarch off my Holiday shelf"))
     assert calls[-1] == ("DELETE /shelves/{shelf_id}/books",)

@@ -7,10 +7,12 @@ import numpy as np
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action
+from kgflow.language.outlining.calls import is_on_one, kind_of_call, variables, verbs_of
 from kgflow.language.outlining.gist import Gist
+from kgflow.language.outlining.lemmas import is_routine
 from kgflow.language.outlining.lookups import Lookups, Ways, relative_cost
 from kgflow.language.outlining.offers import Offers
-from kgflow.language.outlining.openings import Opening, Openings, Takes, kind_of_call
+from kgflow.language.outlining.openings import Opening, Openings, Takes
 from kgflow.language.outlining.vocabulary import GIVEN, OWN, TOLD, Fit, Vocabulary
 from kgflow.language.outlining.weights import WEIGHTS as W
 from kgflow.networks.encoders import Vectors
@@ -37,13 +39,18 @@ class Traits:
         self.openings = Openings(catalog, vocabulary)
         self.lookups = Lookups(catalog, vocabulary, self.openings)
         self.of_goal = cache(self._of_goal)
+        lists = (a for a in catalog.actions.values() if any(p.wire.picks for p in a.inputs))
+        self._scopes = {p.type for a in lists for p in a.inputs if p.key in variables(a)}
+        """The keys of things that hold others."""
 
-    def _of_goal(self, goal: Action) -> tuple[int, bool, int, float, bool]:
+    def _of_goal(self, goal: Action) -> tuple[int, bool, int, float, bool, bool]:
         lists = bool(goal.outputs) * (1 if any(port.many for port in goal.outputs) else -1)
         labels = (self.catalog.types[port.type].label for port in goal.outputs)
         people = any(self.vocabulary.is_person(self.vocabulary.of_text(each)) for each in labels)
         cost = relative_cost(goal, self.catalog)
-        return _KINDS[kind_of_call(goal)], goal.read_only, lists * goal.read_only, cost, people
+        kind, keys = kind_of_call(goal), [p.type for p in goal.inputs if p.key in variables(goal)]
+        is_whole = len(keys) == 1 and keys[0] in self._scopes and is_on_one(goal)
+        return _KINDS[kind], goal.read_only, lists * goal.read_only, cost, people, is_whole
 
 
 class Appraisal:
@@ -58,7 +65,9 @@ class Appraisal:
     def goals(self, goals: Sequence[Action]) -> tuple[Vectors, Vectors]:
         """What each covers, and its score apart from that."""
         gist, fit = self.gist, self._fit(goals)
-        kinds, reads, lists, costs, people = np.array(list(map(self.traits.of_goal, goals))).T
+        traits = np.array(list(map(self.traits.of_goal, goals)))
+        kinds, reads, lists, costs, people, wholes = traits.T
+        deletes, unnamed = kinds == _KINDS["delete"], 1 - fit.last.max(1)
         of_reads, of_writes = (
             (1, W.told, 0.7 * W.taken, W.given),
             (1, W.told, 1.3 * W.taken, W.given / 2),
@@ -71,12 +80,15 @@ class Appraisal:
             W.effect * np.log(_SUITABILITY @ gist.skim.effects)[kinds.astype(int)]
             + W.focus * covers @ gist.focus
             + W.focus_own * own @ gist.focus
+            + W.unnamed_whole * deletes * wholes * (unnamed + gist.takes_a_part)
+            + W.deletes_another * deletes * unnamed * gist.acts_on_a_thing
+            + W.own_verb * np.array([self._is_its_verb(goal) for goal in goals])
             + W.asks * reads * (fit.matches[:, GIVEN] @ gist.asks)
             + W.who * reads * people * gist.asks_who
             + W.subject * reads * (own @ gist.subject)
             + W.plural * lists * (own @ (gist.focus * gist.plural))
             + W.only_refers * (fit.last @ gist.reference)
-            + W.goal_unsaid * fit.unsaid.mean(1)
+            + W.goal_unsaid * fit.unsaid
             + W.call * (costs - 1)
         )
         return covers, scores
@@ -90,12 +102,19 @@ class Appraisal:
             return True
         if not opening.action.read_only and not opening.sayable and self.gist.names:
             return True
+        if opening.for_people and opening.port.key in variables(opening.action):  # not "me"
+            return any(name.person > 0.5 for name in self.gist.names)
         return bool((self.offers.said(opening.words) * self.gist.weights).max() > 0.25)
+
+    def _is_its_verb(self, goal: Action) -> bool:
+        """A word such as "fork" could be a noun, but not where it opens a request."""
+        verb = self.gist.lemmas[0]
+        return bool(verb) and not goal.read_only and not is_routine(verb) and verb in verbs_of(goal)
 
     def _fit(self, actions: Sequence[Action]) -> Fit:
         fit = self.traits.vocabulary.fit(actions, self.gist.alike)
         covers = np.maximum(fit.matches[:, OWN], W.told * fit.matches[:, TOLD])
-        rows = zip(covers, fit.unsaid.mean(1).tolist(), strict=True)
+        rows = zip(covers, fit.unsaid.tolist(), strict=True)
         self._as_lookups.update(zip(actions, rows, strict=True))
         return fit
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from kgflow.core.action import Action, Feed, Supply
 from kgflow.language.outlining.appraisal import Appraisal
+from kgflow.language.outlining.calls import kind_of_call
 from kgflow.language.outlining.offers import Offer
-from kgflow.language.outlining.openings import Opening, Takes, kind_of_call
+from kgflow.language.outlining.openings import Opening, Takes
 from kgflow.language.outlining.placing import place_names
 from kgflow.language.outlining.weights import WEIGHTS as W
 from kgflow.networks.encoders import Vectors
@@ -168,8 +169,10 @@ class Beam:
         if not placed and not state.needs:
             score += W.nameless * self._surest
         rest = [name for name in appraisal.gist.names if name not in used and name.number is None]
-        if rest and not state.needs and kind_of_call(state.goal) == "delete":
+        if rest and not state.needs and not state.goal.read_only:
             # It may be about to delete the whole of which a named part was meant.
-            score += W.deletes_without * max(name.sureness for name in rest) ** 3
+            deletes = kind_of_call(state.goal) == "delete"
+            weight = W.deletes_without if deletes else W.writes_without
+            score += weight * max(name.sureness for name in rest) ** 3
         unplaced = sum(name.sureness for name in rest)
         return Outline(state.goal, float(score), state.feeds, tuple(placed)), unplaced

@@ -7,9 +7,9 @@ from kgflow.core.action import Action, Port, Value
 from kgflow.core.step import Phrase
 from kgflow.language.outlining.appraisal import Appraisal
 from kgflow.language.outlining.beam import Outline
+from kgflow.language.outlining.lemmas import content_words
 from kgflow.language.outlining.offers import Offer
 from kgflow.language.outlining.openings import Takes
-from kgflow.language.outlining.vocabulary import content_words
 from kgflow.namespace import as_words
 from kgflow.networks.skimmer import Part
 from kgflow.search.problem import UNSAID, Mention, Reading

@@ -8,8 +8,10 @@ import numpy as np
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port, Supply
-from kgflow.language.outlining.openings import Opening, Openings, Takes, variables
-from kgflow.language.outlining.vocabulary import Vocabulary, content_words
+from kgflow.language.outlining.calls import path_of, variables
+from kgflow.language.outlining.lemmas import content_words
+from kgflow.language.outlining.openings import Opening, Openings, Takes
+from kgflow.language.outlining.vocabulary import Vocabulary
 from kgflow.language.outlining.weights import WEIGHTS as W
 from kgflow.language.outlining.word_lists import WordLists
 from kgflow.networks.encoders import Numbers, Vectors
@@ -58,7 +60,7 @@ class Lookups:
             WordLists([self._vocabulary.of_keys(supply.fields[:-1]) for _, supply, _ in kept]),
             np.array([score + ties[supply.action] for score, supply, _ in kept]),
             np.array([self._hops(supply) for _, supply, _ in kept]),
-            np.array([bool(own) and _shape(supply.action.http) == own for _, supply, _ in kept]),
+            np.array([bool(own) and _shape(path_of(s.action)) == own for _, s, _ in kept]),
         )
 
     def _supplies(self, port: Port) -> list[tuple[float, Supply, tuple[int, ...]]]:
@@ -74,8 +76,10 @@ class Lookups:
     def _score(self, supply: Supply, port: Port) -> float:
         types, action = self._catalog.types, supply.action
         holder = action.output(supply.output)
+        lists = int(holder.many)
         for key in supply.fields[:-1]:
             holder = next(each for each in types[holder.type].fields if each.key == key)
+            lists += holder.many
         noun = content_words(types[port.type].label)[:-1]
         is_own = not supply.fields or not set(noun).isdisjoint(
             content_words(types[holder.type].label)
@@ -88,6 +92,8 @@ class Lookups:
             + W.depth * max(len(supply.fields) - 2 + self._hops(supply), 0)
             + W.foreign * (not is_own)
             + W.echo * echoes
+            # A list inside each result of a list is seldom more than a sample.
+            + W.sample * (lists > 1)
         )
 
     def _hops(self, supply: Supply) -> bool:
@@ -114,17 +120,17 @@ def relative_cost(action: Action, catalog: Catalog) -> float:
 
 
 def _listed_at(opening: Opening) -> str:
-    return _shape((opening.action.http or "").partition(f"/{{{opening.port.key}}}")[0])
+    return _shape(path_of(opening.action).partition(f"/{{{opening.port.key}}}")[0])
 
 
 def _has_other_parent(opening: Opening, supplier: Action) -> bool:
     """Whether it lists the same things elsewhere: a team's labels, for a call on a project's."""
     parent, _, things = _listed_at(opening).rpartition("/")
-    its_parent, _, its_things = _shape(supplier.http).rpartition("/")
+    its_parent, _, its_things = _shape(path_of(supplier)).rpartition("/")
     is_member = f"/{{{opening.port.key}}}" in (opening.action.http or "")
     apart = not (its_parent.startswith(parent) or parent.startswith(its_parent))
     return is_member and things == its_things and apart
 
 
-def _shape(http: str | None) -> str:
-    return re.sub(r"\{[^}]*\}", "{}", (http or "").partition(" ")[2])
+def _shape(path: str) -> str:
+    return re.sub(r"\{[^}]*\}", "{}", path)

@@ -17,8 +17,9 @@ from kgflow.values.words import Shape, quoted_spans
 
 _ANNOUNCES = ("to", "as", "called", "named", "titled", "it", "saying", "name", ":")
 _ARTICLES = ("the", "a", "an", "my", "our")
+_MADE = re.compile(r"\b(an?|new)( \w+){1,2} (called|named|titled|with the \w+|saying( my| the)?)$")
 _NAME_ABOVE = 0.35
-_MAY_BE_A_TITLE = 0.65
+_MAY_BE_A_TITLE = 0.55
 """Of the belief that a name is a person's, what is left where it neither owns nor does."""
 _NEAR = (1.0, 0.4)
 _NAMING = ("called", "named", "titled", "number")
@@ -35,10 +36,16 @@ class Name:
     """That it is a person's."""
     announced: bool
     """Whether it is given as a new value, as after "called" or "to"."""
+    definite: bool
+    """Whether it follows "the" or "my", and so names what is there already."""
+    is_new: bool
+    """Whether it is said of something that is to be made, as in "add a shelf called Poems"."""
     has_noun: float
     """That the noun of some thing stands beside it."""
     nearness: Vectors
     """How near each word of the request stands to it."""
+    owns: Vectors
+    """Marks the word for what belongs to it, as "author" in "the author of Emma"."""
     vector: Vectors
 
     @property
@@ -94,7 +101,7 @@ class NameFinder:
                 )
             elif vocabulary.knows(self._lemmas[place]) and not capital:
                 naming[place] *= 0.8
-        for place in self._topics():
+        for place in (*self._topics(), *self._objects()):
             naming[place] = max(naming[place], 0.8)
         return naming
 
@@ -167,9 +174,8 @@ class NameFinder:
             and self._skim.parts[start - 2, Part.NAME : Part.VALUE].sum() > 0.5
         ):
             sureness /= 2  # in "Emma by Austen" it only says which Emma
-        owns = (
-            before in ("by", "with") or self._plain[end : end + 1] == ["'s"] or "@" in phrase.text
-        )
+        is_possessive = self._plain[end : end + 1] == ["'s"]
+        owns = before in ("by", "with") or is_possessive or "@" in phrase.text
         return Name(
             phrase,
             sureness,
@@ -181,10 +187,17 @@ class NameFinder:
                 and self._skim.effects[Effect.ADD] > 0.5
                 and before not in SEPARATES
             ),
+            before in ("the", "my", "our"),
+            self._is_new(start),
             float((nearness * self._is_thing).max()),
             nearness,
+            np.arange(len(words)) == (start - 2 if before == "of" and not is_possessive else -1),
             unit(self._text.states[start:end].numpy().sum(0)),
         )
+
+    def _is_new(self, start: int) -> bool:
+        said = " ".join(word for word in self._plain[:start] if word not in "\"'“‘")
+        return bool(self._skim.effects[Effect.ADD] > 0.5 and _MADE.search(said))
 
     def _modifiers(self) -> Iterator[int]:
         """The words between a determiner and a thing, as in "the dark mode request"."""
@@ -198,6 +211,15 @@ class NameFinder:
                 and self._plain[before[-1] - 1] in ("the", "my", "our")
             ):
                 yield from (place for place in before if not self._is_thing[place])
+
+    def _objects(self) -> list[int]:
+        """What is added or taken, where the API has no such word: "add oat milk to my list"."""
+        after_verb = range(1, len(self._plain))
+        words = list(takewhile(lambda n: self._lemmas[n] not in ("", "me"), after_verb))
+        after = self._plain[len(words) + 1 : len(words) + 2]
+        moves = self._skim.effects[[Effect.ADD, Effect.REMOVE]].sum() > 0.5
+        is_object = moves and after and after[0] in ("to", "from", "off", "into", "onto")
+        return words if is_object and not any(self._is_known[n] for n in words) else []
 
     def _topics(self) -> Iterator[int]:
         """The words that say which thing is meant, as in "the ticket about the roof"."""

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from kgflow.language.outlining.calls import kind_of_call
 from kgflow.language.outlining.gist import Gist
 from kgflow.language.outlining.names import Name
-from kgflow.language.outlining.openings import Opening, Openings, Takes, kind_of_call
+from kgflow.language.outlining.openings import Opening, Openings, Takes
 from kgflow.language.outlining.vocabulary import Vocabulary
 from kgflow.language.outlining.weights import WEIGHTS as W
 
+_SAME_KIND = 0.6
 _CODE = re.compile(r"\S*\d\S*\d\S*\d\S*")
 _FILE = re.compile(r".*\.[a-z]\w{0,4}")
 
@@ -48,6 +50,8 @@ class Offers:
                     is_right = name.person - 0.4 if opening.for_people else -0.7 * name.person
                     gain += W.beside_another * max(name.has_noun - beside, 0)
                     gain += W.kind * alike + W.person * is_right * (1 - beside)
+                    gain += W.its_owner * bool(self.said(opening.words) @ name.owns > _SAME_KIND)
+                    gain += W.is_new * name.is_new * (opening.takes is Takes.SEARCH or not of_goal)
                 gain = name.sureness * gain + W.doubt * (1 - name.sureness)
                 if gain > 0:
                     offers.append(Offer(gain, name, opening))
@@ -78,15 +82,19 @@ class Offers:
             return None
         if takes is Takes.SEARCH and not required:
             partial = self._openings.is_partial(opening.action)
-            return W.pick + W.pick_in_part * partial + W.pick_for_goal * of_goal
+            by_server = W.pick_by_server * (opening.port.wire.place is not None)
+            return W.pick + by_server + W.pick_in_part * partial + W.pick_for_goal * of_goal
         if takes is Takes.SEARCH:
             return W.search + W.only_searches * of_goal
+        if opening.port.key.lower().endswith(("url", "email")) and "." not in text:
+            return None
+        is_there = W.is_there * (name.definite and not opening.action.read_only)
         if required:
-            return W.text + W.announced * name.announced
+            return W.text + W.announced * name.announced + is_there
         if takes is not Takes.TITLE:
             return 0.0
         makes = kind_of_call(opening.action) in ("create", "write", "read")
-        return W.title + (W.announced if name.announced else W.unannounced * (not makes))
+        return W.title + is_there + (W.announced if name.announced else W.unannounced * (not makes))
 
 
 def lack(opening: Opening, *, of_goal: bool) -> float:

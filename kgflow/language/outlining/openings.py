@@ -9,14 +9,11 @@ from functools import cache
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
-from kgflow.core.wire import Http
-from kgflow.language.outlining.vocabulary import (
-    Vocabulary,
-    content_words,
-    is_routine,
-    lemma,
-    path_words,
-)
+from kgflow.core.wire import Http, Place
+from kgflow.language.outlining.calls import kind_of_call, path_of, path_words, variables
+from kgflow.language.outlining.lemmas import content_words, is_routine
+from kgflow.language.outlining.vocabulary import Vocabulary
+from kgflow.namespace import as_words
 from kgflow.values.parsers import Kind, kind_of
 
 _FEW_HELPERS = 40
@@ -65,7 +62,10 @@ class Openings:
         helpers = [action for action in actions if action.helper]
         self.helpers = frozenset(helpers if len(helpers) <= _FEW_HELPERS else ())
         options = Counter(
-            p.key for action in actions if action.http for p in action.inputs if p.optional
+            port.key
+            for action in actions
+            for port in action.inputs
+            if action.http and (port.optional or port.wire.place in (Place.QUERY, Place.HEADER))
         )
         self.ubiquitous = {
             key for key, count in options.items() if count > max(5, len(actions) / 2)
@@ -93,7 +93,8 @@ class Openings:
         only_path = all(each.optional or each.key in order for each in action.inputs)
         only_path &= not any(each.key in _TITLES for each in action.inputs)
         for port in sorted(action.inputs, key=lambda p: (*order, p.key).index(p.key)):
-            if port.optional and port.key in self.ubiquitous and not port.wire.picks:
+            is_free = port.optional or not links.is_key(port.type)
+            if is_free and port.key in self.ubiquitous and not port.wire.picks:
                 continue
             type, takes = self._catalog.types[port.type], self._takes(port, port.key in order)
             is_key, is_first = links.is_key(port.type), port.type not in seen
@@ -144,6 +145,8 @@ class Openings:
     def _is_partial(self, action: Action) -> bool:
         """Whether it lists only some things, such as the popular ones."""
         last = [word for word in path_words(action) if not is_routine(word)][-1:]
+        if "by" in as_words(path_of(action).rpartition("/")[2]).split():
+            return True
         nouns = self._vocabulary.things
         return bool(last) and last[0] not in nouns and last[0] not in self._given(action)
 
@@ -156,22 +159,6 @@ def identity(action: Action, port: Port) -> str:
     return f"{action.iri} {port.key}"
 
 
-def variables(action: Action) -> list[str]:
-    return re.findall(r"\{([^}]+)\}", action.http or "")
-
-
 def _partner(action: Action, port: Port) -> Port | None:
     match = re.search(rf"\{{{re.escape(port.key)}\}}/\{{([^}}]+)\}}", action.http or "")
     return next((each for each in action.inputs if match and each.key == match[1]), None)
-
-
-def kind_of_call(action: Action) -> str:
-    if action.read_only or not isinstance(action.binding, Http):
-        return "read" if action.read_only else "write"
-    method, last = action.binding.method, action.binding.path.rstrip("/").rpartition("/")[2]
-    options = sum(port.optional and port.wire.place == "body" for port in action.inputs)
-    if method == "POST":
-        return "create" if lemma(last) != last else "act"
-    if method == "PUT":
-        return "update" if options > 2 else "act"
-    return {"PATCH": "update", "DELETE": "delete"}.get(method, "write")

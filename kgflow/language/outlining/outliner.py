@@ -18,6 +18,7 @@ from kgflow.support.progress import Progress
 
 _CONSIDERED = 300
 _GOALS = 12
+_MOST_LEFT_OVER = 4.0
 _LIKE_AN_EXAMPLE = 0.55
 
 
@@ -60,9 +61,15 @@ class Outliner:
 
     def in_scope(self, appraisal: Appraisal, outline: Outline) -> float:
         """The probability that a request is for its best outline, and not for nothing here."""
-        text, focus = appraisal.gist.text, appraisal.gist.focus
-        (features,) = self.index.features(text, [self.index.numbers[outline.goal]])
+        gist = appraisal.gist
+        (features,) = self.index.features(gist.text, [self.index.numbers[outline.goal]])
         (cover,), _ = appraisal.goals([outline.goal])
-        logit = self._model.networks.likeness.in_scope(features, text.vector) + W.in_scope
-        logit += W.focus_met * float(cover @ focus) / (float(focus.sum()) + 0.3)
-        return float((logit + W.good_outline * min(outline.score, 25)).sigmoid())
+        logit = self._model.networks.likeness.in_scope(features, gist.text.vector)
+        if not outline.goal.http:  # most of its words may be values, which the tagger reads
+            met = float(cover @ gist.focus) / (float(gist.focus.sum()) + 0.3)
+            logit += W.in_scope + W.focus_met * met + W.good_outline * min(outline.score, 25)
+            return float(logit.sigmoid())
+        cover = np.max([cover, *(appraisal.cover_of(each.action) for each in outline.supplies)], 0)
+        left_over = min(float((1 - cover) @ gist.weights), _MOST_LEFT_OVER)
+        logit = W.call_in_scope + W.call_likeness * logit + W.left_over * left_over
+        return float((logit + W.call_outline * min(outline.score, 25)).sigmoid())

@@ -5,18 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from inflection import singularize
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
-from kgflow.core.wire import Http
+from kgflow.language.outlining.calls import is_on_one, last_noun, path_words
+from kgflow.language.outlining.lemmas import content_words, is_routine
 from kgflow.language.outlining.word_lists import WordLists
-from kgflow.namespace import XSD_OR_RDF, as_words
-from kgflow.networks.encoders import Numbers, Vectors
+from kgflow.namespace import XSD_OR_RDF
+from kgflow.networks.encoders import Numbers, Vectors, unit
 from kgflow.networks.text import Featurizer
 from kgflow.support.markup import unmark
 from kgflow.support.progress import Progress
@@ -24,41 +24,17 @@ from kgflow.support.progress import Progress
 OWN, TOLD, TAKEN, GIVEN = range(4)
 """Where an action has a word: in its label or path, its other text, its inputs or its outputs."""
 
-_EMPTY = """a an the of is are be been or and that which this these those it its has have to in on
-for from by with as at if all any one more can will may you your their s not only about specific
-specified given single existing"""
-# Any API may use these for any call, so an utterance need not say them.
-_ROUTINE = """get list return retrieve fetch find search show read detail info information item
-create add insert post put set update edit change modify patch delete remove new me my current user
-id api"""
-_EMPTY_WORDS, _ROUTINE_WORDS = frozenset(_EMPTY.split()), frozenset(_ROUTINE.split())
 _PERSONS = """person user member author artist customer contact employee owner assignee collaborator
 recipient student patient guest"""
 _PEOPLE = frozenset(_PERSONS.split())
 _FAINT = 0.3
-_UNRELATED, _THE_SAME = 0.35, 0.85
+_WORDY = 1.5
+"""The most that a label can leave unsaid beyond its path, since some are whole sentences."""
+_ROLE_AS_PERSON = 0.7
+_UNRELATED, _A_ROLE, _THE_SAME = 0.35, 0.5, 0.85
 """Cosines."""
-_MOST = 80
+_CLAUSE = re.compile(r"[,;:] | (?:that|which|who|based|using|if|when) ")
 _MINE = re.compile(r"(?i)\b(my|(current|authenticated) user)\b|/(@?me|self|user)(/|$)")
-
-
-@lru_cache(maxsize=100_000)
-def lemma(word: str) -> str:
-    return str(singularize(word)) if len(word) > 3 or not re.search("[aeiouy]", word) else word
-
-
-def content_words(text: str) -> list[str]:
-    words = (word for word in as_words(text).split() if word not in _EMPTY_WORDS)
-    return list(dict.fromkeys(lemma(word) for word in words if len(word) > 1))[:_MOST]
-
-
-def is_routine(word: str) -> bool:
-    return word in _ROUTINE_WORDS
-
-
-def path_words(action: Action) -> list[str]:
-    path = action.binding.path if isinstance(action.binding, Http) else ""
-    return content_words(re.sub(r"\{[^}]*\}|\bv\d\w*", " ", path))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +46,7 @@ class Fit:
     last: Vectors
     """[actions, words]: the same for the noun that ends its path."""
     unsaid: Vectors
-    """[actions, 2]: how much of what sets its label, and its path, apart goes unsaid."""
+    """[actions]: how much of what sets its label and its path apart goes unsaid."""
 
 
 class Vocabulary:
@@ -103,12 +79,14 @@ class Vocabulary:
         for word, number in self._numbers.items():
             self._starts.setdefault(word[:4], []).append(number)
         self._words = words
+        self._anyone = [self._numbers[each] for each in ("person", "user") if self.knows(each)]
+        self._person = unit(featurizer.vectors(sorted(_PEOPLE)).numpy().sum(0))
         counts = Counter(n for groups in self._of_actions.values() for n in set(groups[OWN]))
         self._own = np.array(sorted(counts))
         total = len(self._of_actions) + 1
         self._rarity = np.zeros(len(words), np.float32)
         for number, count in counts.items():
-            if number and words[number] not in _ROUTINE_WORDS:
+            if number and not is_routine(words[number]):
                 self._rarity[number] = math.log(total / count) / math.log(total)
 
     def knows(self, word: str) -> bool:
@@ -152,6 +130,8 @@ class Vocabulary:
                 known = self._words[number]
                 if known.startswith(word) or word.startswith(known):  # "repo" and "repository"
                     alike[number, place] = 1 if known == word else max(0.8, alike[number, place])
+        roles = np.ix_(self._anyone, list(map(self._is_role, words, vectors)))
+        alike[roles] = alike[roles].clip(min=_ROLE_AS_PERSON)
         # A word that some label has means that, and one that none has means whatever is nearest.
         best = np.maximum(alike[self._own].max(0, initial=0), _FAINT)
         sharpened: Vectors = np.minimum(alike * np.minimum(alike / best, 1) / np.sqrt(best), 0.9)
@@ -161,16 +141,21 @@ class Vocabulary:
         groups = WordLists([group for action in actions for group in self._of_actions[action]])
         matches = groups.likeness(alike).reshape(len(actions), 7, -1)
         unsaid = groups.sums(self._rarity * (1 - alike.max(1)))
-        return Fit(matches[:, :4], matches[:, 4], unsaid.reshape(-1, 7)[:, 5:])
+        of_label, of_path = unsaid.reshape(-1, 7)[:, 5:].T
+        of_label = np.minimum(of_label, of_path + _WORDY)
+        return Fit(matches[:, :4], matches[:, 4], (of_label + of_path) / 2)
+
+    def _is_role(self, word: str, vector: Vectors) -> bool:
+        """A founder is a person, and a folder is not."""
+        is_doer = word.endswith(("er", "or", "ist", "ian", "ant", "ee"))
+        return word in _PEOPLE or (is_doer and float(vector @ self._person) > _A_ROLE)
 
     def _of_action(self, action: Action) -> list[Numbers]:
         types = self._catalog.types
         label = self.of_text(" ".join((action.label, *action.synonyms)))
         path = self._register(path_words(action))
         mine = self._register(["me"] if _MINE.search(f"{action.label} {action.http}") else [])
-        on_one = (action.http or "").endswith("}")
-        nouns = self._register(w for w in path_words(action) if not is_routine(w))
-        last = nouns[-1:] if on_one != action.read_only else ()
+        last = self._register(last_noun(action) if is_on_one(action) != action.read_only else ())
         told = " ".join([*(unmark(each)[0] for each in action.examples), action.description])
         taken = [n for port in action.inputs for n in self.of_port(port)]
         given = [
@@ -188,7 +173,7 @@ class Vocabulary:
             taken,
             given,
             last,
-            self.of_text(action.label),
+            self.of_text(_CLAUSE.split(action.label)[0]),
             path,
         )
         return [np.array(list(dict.fromkeys((0, *group)))) for group in groups]

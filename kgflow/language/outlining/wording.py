@@ -2,13 +2,15 @@
 
 import re
 
-from kgflow.language.outlining.vocabulary import Vocabulary, content_words
-from kgflow.networks.skimmer import Part, Skim
+from kgflow.language.outlining.lemmas import content_words
+from kgflow.language.outlining.vocabulary import Vocabulary
+from kgflow.networks.skimmer import Effect, Part, Skim
 from kgflow.networks.text import Text
 from kgflow.values.words import Shape, plain
 
 ASKS_FOR = {"who": "person", "whose": "person", "when": "date", "where": "location"}
 _MINE = {"my": "me", "mine": "me", "our": "me", "i": "me", "me": ""}
+_SWITCHES = {"on": "enable", "off": "disable"}
 _CODE = re.compile(r"\w[/@_]\w|[a-z]\.[a-z]{2}|[a-z]-?\d|\d-?[a-f]\w*\d")
 # In "the author of Emma" and "Austen's book", the noun does not say what the name is.
 SEPARATES = ("of", "by", "from", "to", "in", "into", "on", "at", "with", "off", "and", "'s", ",")
@@ -30,13 +32,22 @@ class Wording:
             bool(_CODE.search(word)) and not vocabulary.rarity(re.sub(r"-\d$", "", word))
             for word in self.plain
         ]
-        self.lemmas = [self._lemma(place) for place in range(len(self.plain))]
+        self.lemmas = [self._lemma(place, vocabulary) for place in range(len(self.plain))]
         self.is_thing = [vocabulary.is_thing(each) for each in self.lemmas]
         self.is_known = list(map(vocabulary.knows, self.lemmas))
 
-    def _lemma(self, place: int) -> str:
+    def _lemma(self, place: int, vocabulary: Vocabulary) -> str:
         word, shapes = self.plain[place], self.text.shapes[place]
         if self.skim.parts[place, Part.VALUE] > 0.5 and shapes[Shape.CLOCK : Shape.DATE + 1].any():
             return "time" if shapes[Shape.CLOCK] or shapes[Shape.PART_OF_DAY] else "date"
+        before = self.plain[:place]  # in "turn off alerts on the server", only the first counts
+        if word in _SWITCHES and {"turn", "switch"} & set(before) and not _SWITCHES.keys() & before:
+            return _SWITCHES[word]
+        if word == "many" and before[-1:] == ["how"]:
+            return "count"
+        # The effect says that it is undone, and the rest of the word says what.
+        undoes = word.startswith("un") and self.skim.effects[Effect.REMOVE] > 0.5
+        if undoes and not vocabulary.knows(word) and vocabulary.knows(word[2:]):
+            return word[2:]
         stands_for = ASKS_FOR.get(word) or _MINE.get(word, word)
         return "" if self.is_code[place] else "".join(content_words(stands_for)[-1:])
