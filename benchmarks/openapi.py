@@ -1,7 +1,6 @@
 """Imported APIs with no labels, beside graph-tool-call: python -m benchmarks.openapi DATA."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 
@@ -9,9 +8,9 @@ import torch
 from graph_tool_call import ToolGraph
 
 import kgflow
+from benchmarks.imported import HEAD, Api, accuracy, api, imported
 from benchmarks.links import gold_links, sample
 from benchmarks.timing import seconds
-from kgflow.learning.calls import Solved, read_requests
 
 _OWN = Path(__file__).parent / "requests"
 _REPORTED = {
@@ -28,30 +27,8 @@ _DEVELOPMENT = {
     "mailpit": "real/mailpit.swagger.json",
     "museum": "real/museum.yaml",
     "petstore3": "real/petstore3.yaml",
+    "gitea": "real/gitea.swagger.yaml",
 }
-
-Api = tuple[kgflow.Planner, list[Solved]]
-
-
-def imported(document: Path) -> kgflow.Catalog:
-    return kgflow.load(kgflow.import_api(document).to_graph())
-
-
-def accuracy(name: str, apis: list[Api]) -> None:
-    def measured(case: object, key: str) -> float:
-        found = [each.measures[key] for each in results[case]]
-        return sum(each.value * each.count for each in found) / sum(each.count for each in found)
-
-    results = {
-        case: [
-            kgflow.evaluate(p, [replace(r, text=case(r.text)) for r in rows]) for p, rows in apis
-        ]
-        for case in (str, str.lower)
-    }
-    cells = [measured(str, key) for key in ("exact", "exact5", "path", "length")]
-    cells += [measured(str.lower, key) for key in ("exact", "exact5")]
-    count = sum(bool(row.solutions) for _, rows in apis for row in rows)
-    print(f"| {name} | {count} | {' | '.join(f'{cell:.2f}' for cell in cells)} |")
 
 
 def speed(name: str, document: Path, api: Api) -> None:
@@ -72,12 +49,8 @@ def speed(name: str, document: Path, api: Api) -> None:
 
 def main(data: Path) -> None:
     torch.set_num_threads(1)
-
-    def api(document: Path, requests: Path) -> Api:
-        catalog = imported(document)
-        return kgflow.Planner(catalog), read_requests(requests, catalog)
-
-    apis = {name: api(data / one, data / other) for name, (one, other) in _REPORTED.items()}
+    model = kgflow.Model.load()
+    apis = {name: api(data / one, data / other, model) for name, (one, other) in _REPORTED.items()}
     print("| | graph-tool-call | kgflow | Ratio |\n|---|---|---|---|")
     for name, (document, _) in _REPORTED.items():
         speed(name, data / document, apis[name])
@@ -89,18 +62,12 @@ def main(data: Path) -> None:
     theirs, ours = map(median, zip(*times, strict=True))
     print(f"| Importing Discord | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f} |")
 
-    print(
-        "\n| Requests | Count | Exact@1 | Exact@5 | Correct path | Length | Lower case, @1 | @5 |"
-    )
-    print("|---" * 8 + "|")
+    print(f"\n{HEAD}")
     accuracy("RestBench TMDB", [apis["TMDB"]])
     accuracy("RestBench Spotify", [apis["Spotify"]])
     accuracy("Gitea and Calendar", [apis["Gitea"], apis["Calendar"]])
-    others = {n: api(data / path, _OWN / f"{n}.jsonl") for n, path in _DEVELOPMENT.items()}
-    accuracy("Seven other APIs", list(others.values()))
-    planners = {name.lower(): planner for name, (planner, _) in (apis | others).items()}
-    held_out = {planners[path.stem]: path for path in sorted((_OWN / "held-out").glob("*.jsonl"))}
-    accuracy("Held out", [(p, read_requests(path, p.catalog)) for p, path in held_out.items()])
+    others = {n: api(data / path, _OWN / f"{n}.jsonl", model) for n, path in _DEVELOPMENT.items()}
+    accuracy("Eight APIs, in requests of our own", list(others.values()))
 
     found = gold_links(apis["TMDB"][0].catalog, apis["TMDB"][1])
     print(f"\nTMDB's gold links that are inferred: {sum(found)} of {len(found)}. Links to judge:")

@@ -1,0 +1,40 @@
+"""How often an imported API gets the right calls, as a row of a table."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import kgflow
+from kgflow.learning.calls import Solved, read_requests
+
+Api = tuple[kgflow.Planner, list[Solved]]
+HEAD = (
+    "| Requests | Count | Exact@1 | Exact@5 | Correct path | Length | Lower case, @1 | @5 |\n"
+    + "|---" * 8
+    + "|"
+)
+
+
+def imported(document: Path) -> kgflow.Catalog:
+    return kgflow.load(kgflow.import_api(document).to_graph())
+
+
+def api(document: Path, requests: Path, model: kgflow.Model) -> Api:
+    catalog = imported(document)
+    return kgflow.Planner(catalog, model=model), read_requests(requests, catalog)
+
+
+def accuracy(name: str, apis: list[Api]) -> None:
+    def measured(case: object, key: str) -> float:
+        found = [each.measures[key] for each in results[case]]
+        return sum(each.value * each.count for each in found) / sum(each.count for each in found)
+
+    results = {
+        case: [
+            kgflow.evaluate(p, [replace(r, text=case(r.text)) for r in rows]) for p, rows in apis
+        ]
+        for case in (str, str.lower)
+    }
+    cells = [measured(str, key) for key in ("exact", "exact5", "path", "length")]
+    cells += [measured(str.lower, key) for key in ("exact", "exact5")]
+    count = sum(bool(row.solutions) for _, rows in apis for row in rows)
+    print(f"| {name} | {count} | {' | '.join(f'{cell:.2f}' for cell in cells)} |")
