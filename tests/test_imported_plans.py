@@ -11,6 +11,8 @@ from person import Person
 
 import kgflow
 
+FLAG = {"type": "boolean"}
+
 
 @pytest.fixture(scope="module")
 def librarian(books, default_model):
@@ -132,18 +134,25 @@ def gardener(imported, default_model):
     """Gardens hold plants, and the caller's own garden is the default."""
     garden = parameter("garden_id", "path", description='Use "default" for your main one.')
     owner = parameter("user_id", "path", description="Pass `me` for yourself.")
+    order = parameter("order", schema={"enum": ["gardenOrderUnspecified", "newest"]})
     named, one = record("name"), "/gardens/{garden_id}"
     gardens, plants = listing(ref("Garden")), listing(ref("Plant"))
     paths = {
         "/users": {"get": operation("listUsers", listing(ref("User")))},
+        "/users/{user_id}": {"patch": operation("updateUser", takes=record("name", "email"))},
         "/users/{user_id}/tools": {"get": operation("listTools", listing(named), owner)},
         "/gardens": {
-            "get": operation("listGardens", gardens),
+            "get": operation("listGardens", gardens, order),
             "post": operation("createGarden", ref("Garden"), takes=record(data=named)),
         },
-        one: {"delete": operation("deleteGarden")},
+        one: {
+            "patch": operation("updateGarden", takes=record("name", "city", "email")),
+            "put": operation("updateGardenWhole", takes=record("name"), summary="Update a garden"),
+            "delete": operation("deleteGarden"),
+        },
         f"{one}/enable_sprinklers": {"post": operation("enableSprinklers")},
         f"{one}/disable_sprinklers": {"post": operation("disableSprinklers")},
+        f"{one}/lighting": {"put": operation("setLighting", takes=record(enabled=FLAG))},
         f"{one}/plants": {
             "get": operation("listPlants", plants, garden),
             "post": operation("createPlant", ref("Plant"), garden, takes=named),
@@ -163,6 +172,7 @@ def gardener(imported, default_model):
         ("add basil to the Roof garden", "listGardens:Roof createPlant:basil"),
         ("remove nettles from my Roof garden", "listGardens:Roof listPlants:nettles deletePlant"),
         ("remove Old Blush from the garden", "listPlants:Old Blush deletePlant"),
+        ("rename the Roof garden to Terrace", "listGardens:Roof updateGarden:Terrace"),
         ("delete the garden Orchard", "listGardens:Orchard deleteGarden"),
         ("what tools do I have", "listTools"),
         ("what tools does Nora Lind have", "listUsers:Nora Lind listTools"),
@@ -172,6 +182,23 @@ def test_small_words_decide_between_calls_that_are_alike(gardener, utterance, ca
     steps = gardener.plan(utterance).flows[0].steps
     made = ([s.action.name, *(b.value for b in s.inputs if b.phrase)] for s in steps)
     assert " ".join(map(":".join, made)) == calls
+
+
+@pytest.mark.parametrize(
+    ("utterance", "values"),
+    [
+        ("change the city of the Roof garden to Porto", {"named": "Roof", "city": "Porto"}),
+        ("rename the garden allotment to Plot", {"named": "allotment", "name": "Plot"}),
+        ("set the email of the Roof garden to a@b.org", {"named": "Roof", "email": "a@b.org"}),
+        ("change the email of Nora Lind to n@b.org", {"named": "Nora Lind", "email": "n@b.org"}),
+        ("turn off the lighting of the Roof garden", {"named": "Roof", "enabled": False}),
+        ("enable lighting in the Roof garden", {"named": "Roof", "enabled": True}),
+        ("show my gardens", {}),
+    ],
+)
+def test_a_value_goes_to_the_input_that_is_named_for_it(gardener, utterance, values):
+    steps = gardener.plan(utterance).flows[0].steps
+    assert {b.key: b.value for step in steps for b in step.inputs if b.phrase} == values
 
 
 def test_a_name_that_has_no_place_never_deletes_the_whole(librarian):

@@ -14,6 +14,7 @@ VARIABLE = re.compile(r"\{([^{}]+)\}")
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _SEPARATORS = {"csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}
 _SEPARATORS |= {"spaceDelimited": " ", "pipeDelimited": "|"}
+_BINARY = re.compile(r"application/octet-stream|(image|audio|video|message)/")
 _OWN_HEADERS = ("accept", "content-type", "authorization")
 
 
@@ -159,6 +160,8 @@ class Operations:
             kind.lower() + semicolon + settings if kind and "*" not in kind else "application/json"
         )
         whole = self._schemas.of(schema)
+        if whole.properties and _BINARY.match(media):  # it lists what an upload may add to its JSON
+            media = "application/json"
         return Parameter("body", "body", whole, part["required"].flag, part.description, media)
 
 

@@ -42,6 +42,8 @@ class Traits:
         lists = (a for a in catalog.actions.values() if any(p.wire.picks for p in a.inputs))
         self._scopes = {p.type for a in lists for p in a.inputs if p.key in variables(a)}
         """The keys of things that hold others."""
+        calls = (action.http or "" for action in catalog.actions.values())
+        self._replacing = {f"PUT {each[6:]}" for each in calls if each.startswith("PATCH ")}
 
     def _of_goal(self, goal: Action) -> tuple[int, bool, int, float, bool, bool]:
         lists = bool(goal.outputs) * (1 if any(port.many for port in goal.outputs) else -1)
@@ -50,6 +52,8 @@ class Traits:
         cost = relative_cost(goal, self.catalog)
         kind, keys = kind_of_call(goal), [p.type for p in goal.inputs if p.key in variables(goal)]
         is_whole = len(keys) == 1 and keys[0] in self._scopes and is_on_one(goal)
+        # A PUT may clear whatever is not sent, so a PATCH of the same thing comes first.
+        cost += goal.http in self._replacing
         return _KINDS[kind], goal.read_only, lists * goal.read_only, cost, people, is_whole
 
 

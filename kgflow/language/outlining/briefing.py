@@ -1,5 +1,6 @@
 """An outline as mentions, by which the search wires it into flows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from kgflow.core.action import Action, Port, Value
 from kgflow.core.step import Phrase
 from kgflow.language.outlining.appraisal import Appraisal
 from kgflow.language.outlining.beam import Outline
+from kgflow.language.outlining.calls import path_words
 from kgflow.language.outlining.lemmas import content_words
 from kgflow.language.outlining.offers import Offer
 from kgflow.language.outlining.openings import Takes
@@ -24,6 +26,8 @@ _TAUGHT = 1.0
 """How much likelier, as a logit, an input is to be said where an example marks it."""
 _SAYS = 0.75
 _SURE_NAME = 0.7
+_SWITCHES = {"enable": True, "activate": True, "disable": False, "deactivate": False}
+_ENABLED = re.compile(r"(?i)(is_?)?(enable|active$)")
 
 
 class Briefing:
@@ -43,6 +47,7 @@ class Briefing:
             return list(tagged)
         firm = [each for offer in self._outline.placed for each in self._placed(offer, tagged)]
         firm += self._choices(firm)
+        firm += self._switch()
         filled = {slot for each in firm if each.ignored == _FIRM for slot in each.readings}
         tagged = [
             replace(m, readings={s: r for s, r in m.readings.items() if s not in filled})
@@ -65,12 +70,12 @@ class Briefing:
     def _placed(self, offer: Offer, tagged: Sequence[Mention]) -> Iterator[Mention]:
         opening, name = offer.opening, offer.name
         port, halves = opening.port, name.halves
+        is_title = opening.action.http and opening.takes is Takes.TITLE
+        is_sure = is_title or self._appraisal.offers.is_meant_for(opening, name)
         if offer.pair and opening.partner and halves:
             for half, own in zip(halves, (port, opening.partner), strict=True):
                 yield self._mention(half, opening.action, own, half.text)
-        elif opening.takes in (Takes.TEXT, Takes.TITLE) and not (
-            opening.action.http and opening.takes is Takes.TITLE
-        ):
+        elif opening.takes in (Takes.TEXT, Takes.TITLE) and not is_sure:
             if not _among(name.phrase, tagged) and (port.required or opening.action.http):
                 yield replace(
                     self._mention(name.phrase, opening.action, port, name.phrase.text),
@@ -114,11 +119,27 @@ class Briefing:
                 ]
                 if implied:
                     yield self._mention(UNSAID, action, port, implied[0])
-                elif likeness > _SAYS and (
-                    port.required or self._gist.lemmas[place] not in vocabulary.things
-                ):
+                elif likeness > _SAYS and (port.required or not self._is_spoken_for(place)):
                     mention = self._mention(self._gist.text.words[place], action, port, choice)
                     yield replace(mention, ignored=2 * _LIKELY)
+
+    def _switch(self) -> Iterator[Mention]:
+        """ "Turn off" sets the one flag that says whether a thing is enabled."""
+        goal = self._outline.goal
+        flags = [
+            port
+            for port in goal.inputs
+            if kind_of(port, self._types[port.type]) is Kind.FLAG and _ENABLED.match(port.key)
+        ]
+        said = [place for place, word in enumerate(self._gist.lemmas) if word in _SWITCHES]
+        if goal.http and not goal.read_only and len(flags) == 1 and len(said) == 1:
+            value = _SWITCHES[self._gist.lemmas[said[0]]]
+            yield self._mention(self._gist.text.words[said[0]], goal, flags[0], value)
+
+    def _is_spoken_for(self, place: int) -> bool:
+        """Whether a word names the call or a thing, and so sets no option."""
+        word, goal = self._gist.lemmas[place], self._outline.goal
+        return word in self._traits.vocabulary.things or word in path_words(goal)
 
     def _is_open_to_words(self, action: Action, port: Port) -> bool:
         return action == self._outline.goal and port.key not in self._traits.openings.ubiquitous
@@ -140,6 +161,7 @@ class Briefing:
         parts = self._gist.skim.parts[words].mean(0)
         stems = {stem(word.text) for word in split_words(phrase.text)}
 
+        own = path_words(self._outline.goal)
         marks = (mark for each in self._outline.goal.examples for mark in unmark(each)[1])
         taught = {mark.slots[0] for mark in marks}
 
@@ -150,6 +172,9 @@ class Briefing:
             if port.optional and port.key in self._traits.openings.ubiquitous:
                 return False
             kind = kind_of(port, self._types[port.type])
+            is_option = port.optional and kind in (Kind.FLAG, Kind.CHOICE)
+            if is_option and all(self._gist.lemmas[n] in own for n in words):
+                return False
             if kind is Kind.FLAG:
                 return not stems.isdisjoint(map(stem, as_words(port.key).split()))
             if kind in (Kind.TEXT, Kind.IDENTIFIER):

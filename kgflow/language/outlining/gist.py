@@ -5,6 +5,7 @@ from itertools import takewhile
 import numpy as np
 
 from kgflow.language.outlining.names import NameFinder
+from kgflow.language.outlining.naming import naming_of
 from kgflow.language.outlining.vocabulary import Vocabulary
 from kgflow.language.outlining.wording import ASKS_FOR, SEPARATES, Wording
 from kgflow.networks.encoders import Vectors, unit
@@ -31,9 +32,9 @@ class Gist:
     ) -> None:
         self.text, self.skim = text, skim
         wording = Wording(text, skim, vocabulary)
-        finder = NameFinder(wording, vocabulary)
-        self._plain, self.lemmas, self.names = wording.plain, wording.lemmas, finder.names()
-        naming = finder.naming
+        naming = naming_of(wording, vocabulary)
+        self._plain, self.lemmas = wording.plain, wording.lemmas
+        self.names = NameFinder(wording).names(naming)
         parts = _with_nouns(skim, naming, wording)
         self.rarity = np.array(list(map(vocabulary.rarity, self.lemmas)), np.float32)
         content = np.array([bool(each) for each in self.lemmas], np.float32)

@@ -8,16 +8,16 @@ from itertools import takewhile
 import numpy as np
 
 from kgflow.core.step import Phrase
-from kgflow.language.outlining.vocabulary import Vocabulary
-from kgflow.language.outlining.wording import SEPARATES, Wording
+from kgflow.language.outlining.wording import DEFINITE, SEPARATES, Wording
 from kgflow.networks.encoders import Vectors, unit
 from kgflow.networks.skimmer import Effect, Part
 from kgflow.values.parsers import read_number
 from kgflow.values.words import Shape, quoted_spans
 
 _ANNOUNCES = ("to", "as", "called", "named", "titled", "it", "saying", "name", ":")
-_ARTICLES = ("the", "a", "an", "my", "our")
+_ARTICLES = (*DEFINITE, "a", "an")
 _MADE = re.compile(r"\b(an?|new)( \w+){1,2} (called|named|titled|with the \w+|saying( my| the)?)$")
+_RENAMED = re.compile(r"\b(rename|retitle) .* (to|as)$")
 _NAME_ABOVE = 0.35
 _MAY_BE_A_TITLE = 0.55
 """Of the belief that a name is a person's, what is left where it neither owns nor does."""
@@ -39,7 +39,7 @@ class Name:
     definite: bool
     """Whether it follows "the" or "my", and so names what is there already."""
     is_new: bool
-    """Whether it is said of something that is to be made, as in "add a shelf called Poems"."""
+    """Whether it is yet to be given to something, as in "add a shelf called Poems"."""
     has_noun: float
     """That the noun of some thing stands beside it."""
     nearness: Vectors
@@ -61,49 +61,15 @@ class Name:
 
 
 class NameFinder:
-    """
-    Attributes:
-        naming: for each word, the belief that it is part of a name.
-    """
-
-    def __init__(self, wording: Wording, vocabulary: Vocabulary) -> None:
+    def __init__(self, wording: Wording) -> None:
         self._text, self._skim, self._utterance = wording.text, wording.skim, wording.text.sentence
         self._plain, self._lemmas, self._is_code = wording.plain, wording.lemmas, wording.is_code
         self._is_thing, self._is_known = wording.is_thing, wording.is_known
-        parts = wording.skim.parts
-        self.naming = self._naming(parts[:, Part.NAME] + parts[:, Part.MORE_NAME], vocabulary)
 
-    def names(self) -> list[Name]:
-        likely = (name for name in self._names(self.naming) if name.sureness > 0.3)
+    def names(self, naming: Vectors) -> list[Name]:
+        """From the belief, for each word, that it is part of one."""
+        likely = (name for name in self._names(naming) if name.sureness > 0.3)
         return sorted(likely, key=lambda name: name.phrase.start)
-
-    def _naming(self, naming: Vectors, vocabulary: Vocabulary) -> Vectors:
-        """The skimmer's belief, corrected by what the catalog calls its things."""
-        quotes = quoted_spans(self._utterance)
-        modifiers = set(self._modifiers())
-        for place, word in enumerate(self._text.words):
-            capital = (
-                bool(self._text.shapes[place, Shape.CAPITAL])
-                and not self._text.shapes[place, Shape.ACRONYM]
-            )
-            if any(word.overlaps(*each) for each in quotes) or self._is_code[place]:
-                naming[place] = max(
-                    naming[place], 0.95 * (self._skim.parts[place, Part.VALUE] < 0.5)
-                )
-            elif self._is_thing[place] and not capital:
-                naming[place] *= 0.3
-            elif vocabulary.rarity(self._lemmas[place]) and not capital:
-                naming[place] *= 0.55
-            elif place in modifiers:
-                naming[place] += 0.6 * self._skim.parts[place, Part.FOCUS]
-                naming[place] += (
-                    0.4 * self._skim.parts[place, Part.REFERENCE] * (not self._is_known[place])
-                )
-            elif vocabulary.knows(self._lemmas[place]) and not capital:
-                naming[place] *= 0.8
-        for place in (*self._topics(), *self._objects()):
-            naming[place] = max(naming[place], 0.8)
-        return naming
 
     def _names(self, naming: Vectors) -> Iterator[Name]:
         taken: set[int] = set()
@@ -113,7 +79,7 @@ class NameFinder:
             while not quoted and end - start > 1 and words[start] in (*_ARTICLES, "about"):
                 start += 1
             if not quoted and end - start > 1 and words[end - 1].islower():
-                end -= self._is_thing[end - 1]
+                end -= self._is_thing[end - 1] or words[end - 1] in SEPARATES
             if not quoted and end - start == 2 and words[start].islower():  # "the user jo"
                 start += (
                     self._is_thing[start]
@@ -129,7 +95,9 @@ class NameFinder:
                 shapes[Shape.NUMBER] or shapes[Shape.ORDINAL] or re.fullmatch(r"#\d+", word)
             )
             is_number = is_number and not (word == "one" and not self._is_thing[place - 1])
-            if is_number and place not in taken and (number := read_number(word)) is not None:
+            is_dated = self._text.shapes[place + 1 : place + 2, Shape.CLOCK : Shape.DATE + 1].any()
+            is_free = place not in taken and not (is_dated and not self._is_thing[place - 1])
+            if is_number and is_free and (number := read_number(word)) is not None:
                 yield self._name(place, place + 1, 1.0, number)
 
     def _spans(self, naming: Vectors) -> Iterator[tuple[int, int]]:
@@ -142,6 +110,8 @@ class NameFinder:
             named = named and (word[0].isalnum() or (word in ("&", ":") and start is not None))
             # In "issue 42" the number is the issue's, and no name.
             named = named and not (word.isdigit() and place and self._is_thing[place - 1])
+            # In "200 GB" the letters are the number's unit.
+            named = named and not (start is None and len(word) < 4 and self._follows_digits(place))
             alone = "/" in word or "@" in word or (place and "/" in self._plain[place - 1])
             anew = named and (alone or parts[place, Part.NAME] > 3 * parts[place, Part.MORE_NAME])
             if start is not None and (not named or (anew and self._plain[start] not in _ARTICLES)):
@@ -187,7 +157,7 @@ class NameFinder:
                 and self._skim.effects[Effect.ADD] > 0.5
                 and before not in SEPARATES
             ),
-            before in ("the", "my", "our"),
+            before in DEFINITE,
             self._is_new(start),
             float((nearness * self._is_thing).max()),
             nearness,
@@ -195,38 +165,10 @@ class NameFinder:
             unit(self._text.states[start:end].numpy().sum(0)),
         )
 
+    def _follows_digits(self, place: int) -> bool:
+        return place > 0 and self._plain[place - 1].isdigit()
+
     def _is_new(self, start: int) -> bool:
         said = " ".join(word for word in self._plain[:start] if word not in "\"'“‘")
-        return bool(self._skim.effects[Effect.ADD] > 0.5 and _MADE.search(said))
-
-    def _modifiers(self) -> Iterator[int]:
-        """The words between a determiner and a thing, as in "the dark mode request"."""
-        for noun in (place for place, is_thing in enumerate(self._is_thing) if is_thing):
-            before = list(
-                takewhile(lambda n: self._lemmas[n] not in ("", "me"), range(noun - 1, -1, -1))
-            )
-            if (
-                0 < len(before) <= 3
-                and before[-1]
-                and self._plain[before[-1] - 1] in ("the", "my", "our")
-            ):
-                yield from (place for place in before if not self._is_thing[place])
-
-    def _objects(self) -> list[int]:
-        """What is added or taken, where the API has no such word: "add oat milk to my list"."""
-        after_verb = range(1, len(self._plain))
-        words = list(takewhile(lambda n: self._lemmas[n] not in ("", "me"), after_verb))
-        after = self._plain[len(words) + 1 : len(words) + 2]
-        moves = self._skim.effects[[Effect.ADD, Effect.REMOVE]].sum() > 0.5
-        is_object = moves and after and after[0] in ("to", "from", "off", "into", "onto")
-        return words if is_object and not any(self._is_known[n] for n in words) else []
-
-    def _topics(self) -> Iterator[int]:
-        """The words that say which thing is meant, as in "the ticket about the roof"."""
-        for start, word in enumerate(self._plain[1:], 1):
-            if word in ("about", *_NAMING[:3]) and self._is_thing[start - 1]:
-                rest = range(start + 1, len(self._plain))
-                words = takewhile(lambda place: self._plain[place] not in SEPARATES, rest)
-                yield from (
-                    n for n in words if self._lemmas[n] and self._skim.parts[n, Part.VALUE] < 0.5
-                )
+        is_made = self._skim.effects[Effect.ADD] > 0.5 and _MADE.search(said)
+        return bool(is_made or _RENAMED.search(said))

@@ -11,7 +11,7 @@ from kgflow.language.outlining.openings import Opening, Openings, Takes
 from kgflow.language.outlining.vocabulary import Vocabulary
 from kgflow.language.outlining.weights import WEIGHTS as W
 
-_SAME_KIND = 0.6
+_SAME_KIND, _SAME_WORD = 0.6, 0.75
 _CODE = re.compile(r"\S*\d\S*\d\S*\d\S*")
 _FILE = re.compile(r".*\.[a-z]\w{0,4}")
 
@@ -57,6 +57,15 @@ class Offers:
                     offers.append(Offer(gain, name, opening))
         return offers
 
+    def is_meant_for(self, opening: Opening, name: Name) -> bool:
+        """Whether a write's input is named for it: "with the email …", "set the city to …"."""
+        action, words = opening.action, [each for each in opening.words if each]
+        if opening.takes is not Takes.TEXT or action.read_only or not (action.http and words):
+            return False
+        is_before = [word.end <= name.phrase.start for word in self._gist.text.words]
+        cues = ((name.nearness == 1) | (name.announced & (self._gist.focus > 0.5))) & is_before
+        return bool((self._gist.alike[words] * cues).max(1).min() > _SAME_WORD)
+
     def _affinities_of(self, words: tuple[int, ...]) -> list[tuple[float, float]]:
         """For each name, how near the words are said to it, and how like them it is."""
         said, vector = self.said(words), self._vocabulary.vector(words)
@@ -88,6 +97,8 @@ class Offers:
             return W.search + W.only_searches * of_goal
         if opening.port.key.lower().endswith(("url", "email")) and "." not in text:
             return None
+        if self.is_meant_for(opening, name):
+            return W.named_input
         is_there = W.is_there * (name.definite and not opening.action.read_only)
         if required:
             return W.text + W.announced * name.announced + is_there

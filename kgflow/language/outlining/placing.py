@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from kgflow.language.outlining.offers import Offer, Offers, lack
-from kgflow.language.outlining.openings import Opening, identity
+from kgflow.language.outlining.openings import Opening, Takes, identity
 
 
 def place_names(
@@ -27,6 +27,7 @@ def place_names(
         placed.append(offer)
     if len(placed) > 1:
         _uncross(placed, offers)
+        _improve(placed, [each for each in offers if each.opening.identity in lacks])
     return placed, sum(lacks.values())
 
 
@@ -38,3 +39,14 @@ def _uncross(placed: list[Offer], offers: list[Offer]) -> None:
         other = known.get((placed[a].name, placed[b].opening))
         if one and other and one.gain + other.gain > placed[a].gain + placed[b].gain:
             placed[a], placed[b] = one, other
+
+
+def _improve(placed: list[Offer], free: list[Offer]) -> None:
+    """A name that a swap has put into an option may be worth more in another that is free."""
+    options = (Takes.TEXT, Takes.TITLE)
+    free = [each for each in free if each.opening.takes in options and each.opening.port.optional]
+    for number, offer in enumerate(placed):
+        if offer.opening.takes in options and offer.opening.port.optional:
+            others = (each for each in free if each.name is offer.name)
+            placed[number] = best = max((offer, *others), key=lambda each: each.gain)
+            free = [each for each in free if each.opening is not best.opening]

@@ -57,6 +57,7 @@ class Weights:
     key: float = 2.6
     pair: float = 5.5
     text: float = 3.0
+    named_input: float = 5.0
     title: float = 2.8
     announced: float = 1.5
     unannounced: float = -1.8

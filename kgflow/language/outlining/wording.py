@@ -12,6 +12,7 @@ ASKS_FOR = {"who": "person", "whose": "person", "when": "date", "where": "locati
 _MINE = {"my": "me", "mine": "me", "our": "me", "i": "me", "me": ""}
 _SWITCHES = {"on": "enable", "off": "disable"}
 _CODE = re.compile(r"\w[/@_]\w|[a-z]\.[a-z]{2}|[a-z]-?\d|\d-?[a-f]\w*\d")
+DEFINITE = ("the", "my", "our")
 # In "the author of Emma" and "Austen's book", the noun does not say what the name is.
 SEPARATES = ("of", "by", "from", "to", "in", "into", "on", "at", "with", "off", "and", "'s", ",")
 
