@@ -219,6 +219,10 @@ def test_a_warning_drops_nothing(bundled, turtle):
     ("shapes", "message"),
     [
         (":S sh:targetClass kgf:Flow ; sh:property [ sh:minCount 1 ] .", "not valid SHACL"),
+        (
+            ":S sh:targetClass kgf:Flow ; sh:qualifiedValueShape [] ; sh:qualifiedMinCount 1 .",
+            "not valid SHACL: QualifiedValueShapeConstraintComponent can only be present on a Prop",
+        ),
         (':S sh:targetClass kgf:Flow ; sh:sparql [ sh:select "SELEKT" ] .', "not valid SPARQL"),
         (":S sh:targetClass kgf:Flows ; sh:nodeKind sh:Literal .", "Did you mean kgf:Flow?"),
         (":S sh:targetclass kgf:Flow ; sh:nodeKind sh:Literal .", "Did you mean sh:targetClass?"),

@@ -1,8 +1,10 @@
 """The one place that calls pySHACL."""
 
+import logging
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyoxigraph as ox
@@ -56,7 +58,7 @@ class Shapes:
         Raises:
             QueryError: a shape is not valid SHACL.
         """
-        with _ONE_AT_A_TIME:
+        with _ONE_AT_A_TIME, _complaints_raised():
             try:
                 report = self._validate(store)
             except TypeError:  # pySHACL's Oxigraph adapter cannot start a path from a literal
@@ -102,6 +104,23 @@ class Shapes:
             if isinstance(node, URIRef):
                 return self._names.shorten(node)
         return self._origins.get(shape, "a shape") if shape else "a shape"
+
+
+@contextmanager
+def _complaints_raised() -> Iterator[None]:
+    """pySHACL prints what it cannot use in a shape, and may then pass the data without it."""
+    logger, thread = logging.getLogger("pyshacl-validate"), threading.get_ident()
+
+    def refuse(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            raise ValueError(record.getMessage().partition(": ")[2])
+        return True
+
+    logger.addFilter(refuse)
+    try:
+        yield
+    finally:
+        logger.removeFilter(refuse)
 
 
 def _explain(error: Exception) -> str:
