@@ -89,12 +89,13 @@ def test_a_list_is_known_however_it_is_dressed(imported, path, listed):
 
 def test_a_filter_and_a_described_id_take_a_things_id(imported):
     liked = parameter("id", "path", description="ID of the lamp")
-    by_name = parameter("lamp", description="The name of a lamp.")
+    by_id = parameter("lamp", description="Only the bulbs of this lamp.")
+    by_name = parameter("lamp", description="Only the shades of the lamp with this name.")
     paths = {
         "/lamps": {"get": operation("lamps", listing(record("id", "name")))},
         "/lamps/{id}": {"delete": operation("drop")},
         "/user/favourites/{id}": {"put": operation("like", None, liked)},
-        "/bulbs": {"get": operation("bulbs", None, parameter("lamp"))},
+        "/bulbs": {"get": operation("bulbs", None, by_id)},
         "/shades": {"get": operation("shades", None, by_name)},
     }
     catalog = imported(document(paths))

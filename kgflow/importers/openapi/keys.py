@@ -9,6 +9,7 @@ from kgflow.importers.openapi.operations import VARIABLE, Operation, Parameter
 from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun, prose, singulars
+from kgflow.namespace import as_words
 
 _IDS = ("id", "uuid", "guid", "gid", "sid", "uid", "identifier")
 _OPAQUE = ("id", "sha", "hash", "uri", "arn", "etag", "revision")
@@ -118,9 +119,11 @@ class Keys:
         unexplained_number = parameter.schema.item.type == "integer" and not (words or is_count)
         if own and not attribute and self._has_id(own) and (says_id or unexplained_number):
             yield Link((Key(own, "id"),), "its name, and its description or type")
-        is_filter = operation.reads and parameter.place == "query" and not attribute
+        # A filter in the plural, such as labels, more often takes names.
+        is_filter = operation.reads and parameter.place == "query" and as_words(name) == thing
         has_only_id = list(self.of.get(thing, ())) == [Key(thing, "id")]
-        if is_filter and has_only_id and not _BY_NAME.search(words):
+        says_so = re.search(rf"\b(filter|only|restrict)\b.* {re.escape(thing)}\b", words)
+        if is_filter and has_only_id and says_so and not _BY_NAME.search(words):
             yield Link((Key(thing, "id"),), "it filters by a thing that has no other key")
         # A lone id in a body is the record's own, and refers to nothing.
         refers = parameter.place != "body" or parameter.schema.type == "array"
