@@ -155,6 +155,7 @@ def test_what_a_body_merely_wraps_is_taken_apart(send):
     [
         (record("next_href", collection=listing(record("id"))), "$.collection[*]"),
         (record("status", "error_code", cats=listing(record("id"))), "$.cats[*]"),
+        (record("total", "tags", messages=listing(record("id"))), "$.messages[*]"),
         (record("status", "message", data=record("id")), "$.data"),
         (record(data=record("id"), included=listing(record("id")), meta=record("a")), "$.data"),
         (listing(record(cat=record("id"))), "$[*].cat"),

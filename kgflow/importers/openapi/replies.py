@@ -17,7 +17,7 @@ _ABOUT_THE_REPLY = re.compile(
     r"|(next|previous|prev)( .*)?|href|kind|etag|ok|success|id|has more|odata .*"
     r"|(.* )?(meta|metadata|pagination|paging)"
 )
-_ABOUT_THE_CALL = re.compile(r"(.* )?(status|code|error|warning|message)|version|time ?stamp|self")
+_ABOUT_THE_CALL = re.compile(r"(.* )?(status|code|message)|version|time ?stamp|self")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,8 @@ def _only_content(
     """A record may have a status of its own, so that is passed over only beside a list or data."""
     if "data" in records:
         return [records["data"]]
-    rest = [name for name in content if not _ABOUT_THE_CALL.fullmatch(name)]
+    rest = [name for name in content if name in records or not _ABOUT_THE_CALL.fullmatch(name)]
+    rest = [name for name in rest if not name.endswith(("error", "warning"))]
     kept = [name for name in rest if name in records]
     if len(kept) != 1:
         return []
