@@ -171,6 +171,13 @@ def test_endless_pages_stop_and_say_so(call, api):
     assert (len(results(run)), run.calls[0].complete) == (20, False)
 
 
+def test_a_search_stops_sooner(call, api):
+    api.on("GET /items", lambda _: page(len(api.received)))
+    search = port("q", 'kgf:query "q" ; kgf:picks true')
+    run = call(*listing('kgf:pageParameter "page"'), search, values={"q": "lamp"})
+    assert (len(api.calls), run.calls[0].complete) == (5, False)
+
+
 def test_a_read_is_tried_again_no_sooner_than_the_server_says(call, api):
     api.on("GET /items", Answer(status=429, headers={"Retry-After": 1}), page(1))
     start = time.monotonic()

@@ -15,6 +15,8 @@ from kgflow.execution.replies import MissingError, read_output, select_all
 from kgflow.execution.transport import moved, send, with_parameter
 
 MAX_PAGES = 20
+MAX_SEARCH_PAGES = 5
+"""A search puts its best results first, and may have no end."""
 _HAS_MORE = re.compile(r"(?i)has_?(more|next)(_?(page|results|items))?")
 
 
@@ -36,6 +38,7 @@ class Pager:
     ) -> None:
         self._action, self._http, self._build = action, http, build
         self._parameter = http.page_parameter or http.offset_parameter or ""
+        self._searches = {port.key for port in action.inputs if port.wire.picks and port.wire.place}
         self._in_body = any(
             port.key == self._parameter and port.wire.place is Place.BODY for port in action.inputs
         )
@@ -57,7 +60,8 @@ class Pager:
         pages: list[Any] = []
         size, seen, counted = 0, set(), None
         position = self._start(request, inputs)
-        while len(pages) < MAX_PAGES:
+        searches = not self._searches.isdisjoint(inputs)
+        while len(pages) < (MAX_SEARCH_PAGES if searches else MAX_PAGES):
             seen.add((request.url, request.body))
             try:
                 reply = send(context, request)

@@ -75,7 +75,8 @@ def _unwrapped(place: Place, last: str) -> list[Place]:
     lists = [e for n, e in records.items() if e.many and (_LISTS.fullmatch(n) or n == last)]
     content = [name for name in inside if not _ABOUT_THE_REPLY.fullmatch(name)]
     if "id" not in inside and (main := lists[:1] or _only_content(records, content, inside)):
-        return main
+        ones = (e for e in records.values() if not e.many and "id" in e.record.properties)
+        return [*main, *(each for each in ones if each is not main[0])]
     only_records = content and all(name in records for name in content)
     if only_records and ("id" not in inside or all(records[name].many for name in content)):
         return [records[name] for name in content]
