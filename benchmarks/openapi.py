@@ -1,5 +1,6 @@
 """Imported APIs with no labels, beside graph-tool-call: python -m benchmarks.openapi DATA."""
 
+import gc
 import sys
 from pathlib import Path
 from statistics import fmean, median
@@ -40,6 +41,7 @@ def speed(name: str, document: Path, api: Api) -> None:
     graph.retrieve("warm up")
     for goal in planner.catalog.goals:
         planner.plan(f"{goal.label} for Aurora")
+    gc.collect()  # or the full collection that set-up has made due falls on one side by chance
     times = [
         (seconds(graph.retrieve, row.text, 5), seconds(planner.plan, row.text)) for row in rows
     ]
