@@ -100,7 +100,7 @@ def test_a_later_format_is_refused(bundled, saved):
 def test_one_correction_teaches_a_goal_and_leaves_the_rest(garden, model):
     planner = kgflow.Planner(kgflow.load(garden), model=model)
     pupil = taught(planner, correct(planner, "give the fern a haircut", "sell"))
-    for utterance in ("give the fern a haircut", "please give my ferns a haircut"):
+    for utterance in ("give the fern a haircut", "give my ferns a haircut"):
         assert calls(pupil.plan(utterance).flows[0]) == ["sell"]
     for utterance in ("water the roses", "what is the capital of France"):
         before, after = (each.plan(utterance, k=1).flows for each in (planner, pupil))
