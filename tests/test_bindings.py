@@ -72,6 +72,13 @@ def test_each_input_goes_where_its_port_says(call, api):
     }
 
 
+def test_a_patch_with_nothing_to_change_is_not_sent(call, api):
+    state = port("state", 'kgf:body "/state" ; kgf:optional true')
+    run = call(action("go", extra=http("PATCH", "/orders/7")), state)
+    assert "nothing to change. Give --set KEY=VALUE for one of: state" in run.reason
+    assert api.calls == []
+
+
 def test_form_bodies(call, api):
     for kind in ("application/x-www-form-urlencoded", "multipart/form-data"):
         go = action("go", "Note", extra=http("POST", "/notes", f'kgf:contentType "{kind}"'))

@@ -138,7 +138,7 @@ def gardener(imported, default_model):
     named, one = record("name"), "/gardens/{garden_id}"
     gardens, plants = listing(ref("Garden")), listing(ref("Plant"))
     paths = {
-        "/users": {"get": operation("listUsers", listing(ref("User")))},
+        "/users": {"get": operation("listUsers", listing(ref("User")), parameter("email"))},
         "/users/{user_id}": {"patch": operation("updateUser", takes=record("name", "email"))},
         "/users/{user_id}/tools": {"get": operation("listTools", listing(named), owner)},
         "/gardens": {
@@ -190,7 +190,6 @@ def test_small_words_decide_between_calls_that_are_alike(gardener, utterance, ca
         ("change the city of the Roof garden to Porto", {"named": "Roof", "city": "Porto"}),
         ("rename the garden allotment to Plot", {"named": "allotment", "name": "Plot"}),
         ("set the email of the Roof garden to a@b.org", {"named": "Roof", "email": "a@b.org"}),
-        ("change the email of Nora Lind to n@b.org", {"named": "Nora Lind", "email": "n@b.org"}),
         ("turn off the lighting of the Roof garden", {"named": "Roof", "enabled": False}),
         ("enable lighting in the Roof garden", {"named": "Roof", "enabled": True}),
         ("show my gardens", {}),
@@ -199,6 +198,11 @@ def test_small_words_decide_between_calls_that_are_alike(gardener, utterance, ca
 def test_a_value_goes_to_the_input_that_is_named_for_it(gardener, utterance, values):
     steps = gardener.plan(utterance).flows[0].steps
     assert {b.key: b.value for step in steps for b in step.inputs if b.phrase} == values
+
+
+def test_a_new_value_goes_to_the_write_and_not_to_a_filter_with_its_key(gardener):
+    plan = gardener.plan("change the email of Nora Lind to n@b.org")
+    assert outline(plan) == [("GET /users", "Nora Lind"), ("PATCH /users/{user_id}", "n@b.org")]
 
 
 def test_a_name_that_has_no_place_never_deletes_the_whole(librarian):

@@ -48,6 +48,9 @@ def build_request(action: Action, http: Http, base_url: str, inputs: Mapping[str
         headers["Cookie"] = "; ".join(cookies)
     body = None
     takes_body = any(port.wire.place is Place.BODY for port in action.inputs)
+    if http.method == "PATCH" and takes_body and not (placed[Place.BODY] or query):
+        keys = ", ".join(port.key for port in action.inputs if port.wire.place is Place.BODY)
+        raise CallError(f"It has nothing to change. Give --set KEY=VALUE for one of: {keys}.")
     if placed[Place.BODY] or (takes_body and http.method != "DELETE"):
         body, headers["Content-Type"] = _body(placed[Place.BODY], http.content_type)
     return Request(http.method, url, headers, body, service=http.service)

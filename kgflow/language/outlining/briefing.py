@@ -96,6 +96,8 @@ class Briefing:
             if slot.port and slot.subject == port.type
             if slot.key == port.key or (shared and not slot.port.optional)
         ]
+        if not shared:  # a look-up may have a filter with the key of the goal's input
+            slots = [slot for slot in slots if slot.action == action] or slots
         return Mention(phrase, dict.fromkeys(slots, Reading(0, value)), _FIRM, self._goal, shared)
 
     def _choices(self, taken: list[Mention]) -> Iterator[Mention]:
