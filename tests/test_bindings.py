@@ -125,10 +125,11 @@ def test_a_missing_field_names_the_step_and_the_selector(call, api):
 
 
 def test_results_are_offered_by_their_names(call, api):
-    api.on("GET /find", [{"id": 1, "title": "Desk"}, {"id": 2, "title": "Lamp"}])
+    nora = {"id": 3, "first_name": "Nora", "lastName": "Lind"}
+    api.on("GET /find", [{"id": 1, "title": "Desk"}, {"id": 2, "title": "Lamp"}, nora])
     person = Person(picks=["Lamp"])
     results(call(*chain("$[*].id"), person=person))
-    assert person.options == [["Desk · #1", "Lamp · #2"]]
+    assert person.options == [["Desk · #1", "Lamp · #2", "Nora Lind · #3"]]
     assert person.previews[0].labels == {"id": "Lamp · #2"}
     assert api.calls[1] == "DELETE /items/2"
 

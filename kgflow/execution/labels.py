@@ -6,6 +6,7 @@ from typing import Any
 
 _TITLES = ("fullname", "displayname", "name", "title", "summary", "subject")
 _NAMES = (*_TITLES, "login", "username", "tagname", "slug", "email", "filename")
+_PARTS_OF_A_NAME = ("firstname", "givenname", "lastname", "familyname", "surname")
 _NUMBERS = ("number", "id")
 _DETAILS = 3
 _SHORT = 60
@@ -26,7 +27,9 @@ def names_of(record: Any) -> list[str]:
     if not isinstance(record, dict):
         return []
     members = _members(record)
-    return [members[key] for key in _NAMES if members.get(key) and isinstance(members[key], str)]
+    texts = {key: value for key, value in members.items() if value and isinstance(value, str)}
+    whole = " ".join(texts[key] for key in _PARTS_OF_A_NAME if key in texts)
+    return [*filter(None, [whole]), *(texts[key] for key in _NAMES if key in texts)]
 
 
 def _members(record: dict[str, Any]) -> dict[str, Any]:
@@ -38,7 +41,8 @@ def _describe(record: dict[str, Any]) -> list[str]:
         return [record["label"]]
     members, names = _members(record), names_of(record)
     number = next((members[key] for key in _NUMBERS if isinstance(members.get(key), int | str)), "")
-    details = [each for each in _details(record) if each not in names and each != number]
+    known = [number, *names, *map(members.get, _PARTS_OF_A_NAME)]
+    details = [each for each in _details(record) if each not in known]
     parts = [*list(dict.fromkeys(names))[:2], *list(dict.fromkeys(details))[:_DETAILS]]
     return parts if number == "" else [*parts, f"#{number}"]
 
