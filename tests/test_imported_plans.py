@@ -11,7 +11,7 @@ from person import Person
 
 import kgflow
 
-FLAG = {"type": "boolean"}
+FLAG, NUMBER = {"type": "boolean"}, {"type": "number"}
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +146,7 @@ def gardener(imported, default_model):
             "post": operation("createGarden", ref("Garden"), takes=record(data=named)),
         },
         one: {
-            "patch": operation("updateGarden", takes=record("name", "city", "email")),
+            "patch": operation("updateGarden", takes=record("name", "city", "email", rent=NUMBER)),
             "put": operation("updateGardenWhole", takes=record("name"), summary="Update a garden"),
             "delete": operation("deleteGarden"),
         },
@@ -192,6 +192,7 @@ def test_small_words_decide_between_calls_that_are_alike(gardener, utterance, ca
         ("set the email of the Roof garden to a@b.org", {"named": "Roof", "email": "a@b.org"}),
         ("turn off the lighting of the Roof garden", {"named": "Roof", "enabled": False}),
         ("enable lighting in the Roof garden", {"named": "Roof", "enabled": True}),
+        ("change the rent of the rose garden to 20", {"named": "rose", "rent": 20}),
         ("show my gardens", {}),
     ],
 )

@@ -47,7 +47,7 @@ class Briefing:
             return list(tagged)
         firm = [each for offer in self._outline.placed for each in self._placed(offer, tagged)]
         firm += self._choices(firm)
-        firm += self._switch()
+        firm += [*self._switch(), *self._amounts(firm)]
         filled = {slot for each in firm if each.ignored == _FIRM for slot in each.readings}
         tagged = [
             replace(m, readings={s: r for s, r in m.readings.items() if s not in filled})
@@ -137,6 +137,15 @@ class Briefing:
         if goal.http and not goal.read_only and len(flags) == 1 and len(said) == 1:
             value = _SWITCHES[self._gist.lemmas[said[0]]]
             yield self._mention(self._gist.text.words[said[0]], goal, flags[0], value)
+
+    def _amounts(self, taken: list[Mention]) -> Iterator[Mention]:
+        """The numbers whose input is named, as in "change the price of the tour to 20"."""
+        goal, offers = self._outline.goal, self._appraisal.offers
+        for name in (each for each in self._gist.names if not _among(each.phrase, taken)):
+            openings = self._traits.openings.of(goal)
+            ports = [each.port for each in openings if offers.is_meant_for(each, name)]
+            if name.number is not None and len(ports) == 1:
+                yield self._mention(name.phrase, goal, ports[0], name.number)
 
     def _is_spoken_for(self, place: int) -> bool:
         """Whether a word names the call or a thing, and so sets no option."""

@@ -26,7 +26,7 @@ def naming_of(wording: Wording, vocabulary: Vocabulary) -> Vectors:
             naming[place] *= 0.3
         elif vocabulary.rarity(wording.lemmas[place]) and not capital:
             naming[place] *= 0.55
-        elif place in modifiers:
+        elif place in modifiers and not text.shapes[place, Shape.ORDINAL]:
             naming[place] += 0.6 * parts[place, Part.FOCUS]
             naming[place] += 0.4 * parts[place, Part.REFERENCE] * (not wording.is_known[place])
         elif wording.is_known[place] and not capital:

@@ -60,7 +60,9 @@ class Offers:
     def is_meant_for(self, opening: Opening, name: Name) -> bool:
         """Whether a write's input is named for it: "with the email …", "set the city to …"."""
         action, words = opening.action, [each for each in opening.words if each]
-        if opening.takes is not Takes.TEXT or action.read_only or not (action.http and words):
+        fits = opening.takes is (Takes.TEXT if name.number is None else Takes.NOTHING)
+        fits &= name.number is None or (opening.numeric and name.announced)
+        if not fits or action.read_only or not (action.http and words):
             return False
         is_before = [word.end <= name.phrase.start for word in self._gist.text.words]
         cues = ((name.nearness == 1) | (name.announced & (self._gist.focus > 0.5))) & is_before
