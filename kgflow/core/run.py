@@ -73,12 +73,8 @@ class Run:
     @property
     def results(self) -> tuple[Call, ...]:
         """The calls that were asked for, without those that only served them."""
-        serving = {binding.step for step in self.flow.steps for binding in step.inputs}
-        return tuple(
-            call
-            for call in self.calls
-            if call.step.id not in serving or call.step.action.iri in self.flow.goals
-        )
+        answers = {step.id for step in self.flow.answers}
+        return tuple(call for call in self.calls if call.step.id in answers)
 
     def to_graph(self) -> Graph:
         """The trace, in PROV-O and the `kgf:` vocabulary."""

@@ -1,5 +1,6 @@
 """How an action is carried out, as frozen objects. Planning never looks at these."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -70,3 +71,16 @@ def plain_path(path: str) -> str:
 
 def json_pointer(keys: Iterable[str | int]) -> str:
     return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in keys)
+
+
+def pointer_keys(pointer: str) -> list[str]:
+    return list(map(unescaped_key, pointer.split("/")[1:]))
+
+
+def unescaped_key(key: str) -> str:
+    return key.replace("~1", "/").replace("~0", "~")
+
+
+def json_path_step(key: object) -> str:
+    plain = re.fullmatch(r"[A-Za-z_]\w*", str(key), re.ASCII)
+    return f".{key}" if plain else f"[{json.dumps(key)}]"

@@ -48,8 +48,8 @@ class HttpCaller:
         search = {
             p.key for p in self._action.inputs if p.wire.picks and p.wire.place and p.optional
         }
-        found = any(map(self._pager.lists, pages.replies))
-        if not self.writes and search & inputs.keys() and not found:
+        searched = not self.writes and search & inputs.keys()
+        if searched and not any(map(self._pager.lists, pages.replies)):
             rest = self._fetch(context, {k: v for k, v in inputs.items() if k not in search})
             return replace(rest, searched=False)
         return pages

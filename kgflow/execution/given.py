@@ -37,11 +37,10 @@ def match_values(flow: Flow, values: Mapping[str, Any], *, strict: bool = True) 
 
 def needed_steps(flow: Flow, given: Given) -> list[Step]:
     """The steps, less look-ups of what has been given."""
-    serving = {binding.step for step in flow.steps for binding in step.inputs}
     needed: list[Step] = []
-    wanted: set[str | None] = set()
+    wanted: set[str | None] = {step.id for step in flow.answers}
     for step in reversed(flow.steps):
-        if step.id in wanted or step.id not in serving or step.action.iri in flow.goals:
+        if step.id in wanted:
             needed.append(step)
             wanted |= {each.step for each in step.inputs if (step.id, each.key) not in given}
     return needed[::-1]

@@ -11,7 +11,7 @@ from uritemplate import URITemplate
 from urllib3 import encode_multipart_formdata
 
 from kgflow.core.action import Action, Port
-from kgflow.core.wire import Http, Place
+from kgflow.core.wire import Http, Place, pointer_keys
 from kgflow.errors import CallError
 from kgflow.execution.messages import Request
 from kgflow.execution.styles import EACH_MEMBER, as_text, encoded_pairs, header, pairs, path_value
@@ -128,4 +128,4 @@ def _with_arrays(value: Any, placed: Placed, at: tuple[str, ...] = ()) -> Any:
 def _pointer(port: Port) -> list[str]:
     if port.wire.place is not Place.BODY:
         return [port.key]
-    return [key.replace("~1", "/").replace("~0", "~") for key in port.wire.name.split("/")[1:]]
+    return pointer_keys(port.wire.name)

@@ -58,6 +58,7 @@ class Pager:
         if request.writes:
             return Pages([send(context, request).value()])
         pages: list[Any] = []
+        last_listed: list[list[Any]] = []
         size, seen, counted = 0, set(), None
         position = self._start(request, inputs)
         searches = not self._searches.isdisjoint(inputs)
@@ -73,10 +74,11 @@ class Pager:
             page = reply.value()
             listed, more = self.lists(page), _says_more(page)
             # A server that ignores the page number gives the same again.
-            if pages and listed and listed == self.lists(pages[-1]):
+            if listed and listed == last_listed:
                 return Pages(pages, complete=not more)
             if listed or not pages:
                 pages.append(page)
+                last_listed = listed
             if more is False or not (listed or self._http.next_page):
                 return Pages(pages)
             position += max(map(len, listed), default=0) if self._http.offset_parameter else 1

@@ -88,8 +88,9 @@ class Clock:
         if lengths := _DURATION.findall(words):
             return self._after(sum(float(h or 0) * 60 + int(m or 0) for h, _, m in lengths), words)
 
-        days = self._days(words) or self._days(context)
-        if bare and not self._days(words):  # here a number can only be a time: "5 30", "530"
+        own_days = self._days(words)
+        days = own_days or self._days(context)
+        if bare and not own_days:  # here a number can only be a time: "5 30", "530"
             words = re.sub(r"\b(\d\d?)[ .]?([0-5]\d)\b(?!:)", r"\1:\2", words)
             words = re.sub(r"(?<![:\d])(\d\d?)$", r"\1 o'clock", words)
         both = f"{words} {context}"

@@ -1,7 +1,5 @@
 """Places in JSON replies and bodies, between JSONPath, which we use, and JSON Pointer."""
 
-import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +8,7 @@ from jsonpath_rfc9535.segments import JSONPathChildSegment
 from jsonpath_rfc9535.selectors import IndexSelector, NameSelector, WildcardSelector
 
 from kgflow.core.action import Port
+from kgflow.core.wire import json_path_step, unescaped_key
 
 Route = list[str | int | None]
 """The keys that lead to a value in a reply. None stands for each item of a list."""
@@ -35,10 +34,7 @@ def route_of(ports: Iterable[Port]) -> Route | None:
 
 
 def json_path(route: Route) -> str:
-    plain = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-    return "$" + "".join(
-        f".{key}" if plain.fullmatch(str(key)) else f"[{json.dumps(key)}]" for key in route
-    )
+    return "$" + "".join(map(json_path_step, route))
 
 
 def payload(placed: list[tuple[str, Any]]) -> Any:
@@ -48,9 +44,7 @@ def payload(placed: list[tuple[str, Any]]) -> Any:
         if not pointer:
             return value
         key, slash, rest = pointer[1:].partition("/")
-        below.setdefault(key.replace("~1", "/").replace("~0", "~"), []).append(
-            (slash + rest, value)
-        )
+        below.setdefault(unescaped_key(key), []).append((slash + rest, value))
     if "0" in below and all(map(str.isdigit, below)):
         return [payload(below[key]) for key in sorted(below, key=int)]
     return {key: payload(values) for key, values in below.items()}

@@ -15,7 +15,7 @@ delete destroy disable edit enable erase execute insert install kill logout merg
 publish purge reboot register reject remove rename reset restart restore resume revoke save send set
 start stop submit subscribe trigger uninstall unlock unsubscribe update"""
 _CHANGING = frozenset(_CHANGES.split())
-# These are often nouns or adjectives too: a set of things, a start date, the latest update.
+# These are often nouns or adjectives too: a set of things, a start date, a merge request.
 _DOUBTFUL = frozenset(("archive", "close", "merge", "resume", "set", "start", "stop", "trigger"))
 
 

@@ -122,8 +122,8 @@ class Keys:
         # A filter in the plural, such as labels, more often takes names.
         is_filter = operation.reads and parameter.place == "query" and as_words(name) == thing
         has_only_id = list(self.of.get(thing, ())) == [Key(thing, "id")]
-        says_so = re.search(rf"\b(filter|only|restrict)\b.* {re.escape(thing)}\b", words)
-        if is_filter and has_only_id and says_so and not _BY_NAME.search(words):
+        says_so = rf"\b(filter|only|restrict)\b.* {re.escape(thing)}\b"
+        if is_filter and has_only_id and re.search(says_so, words) and not _BY_NAME.search(words):
             yield Link((Key(thing, "id"),), "it filters by a thing that has no other key")
         # A lone id in a body is the record's own, and refers to nothing.
         refers = parameter.place != "body" or parameter.schema.type == "array"
@@ -202,9 +202,10 @@ class Keys:
         thing, attribute = split(parameter.name)
         if thing and attribute:
             return Link((Key(thing, attribute),), "its name")
-        told = self._beside(noun(prose(parameter.description)), "id", bare=False)
-        if not thing and not record and len(told) == 1 and not _are_alike(told[0], group):
-            return Link((Key(told[0], "id"),), "its description")  # as in /favourites/{id}
+        if not thing and not record:
+            told = self._beside(noun(prose(parameter.description)), "id", bare=False)
+            if len(told) == 1 and not _are_alike(told[0], group):
+                return Link((Key(told[0], "id"),), "its description")  # as in /favourites/{id}
         if not thing:
             # /user/keys/{id} and /repos/…/keys/{id} are two things where their schemas differ.
             names = record.names if record and Key(group, attribute).holder(record) else ()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
+from kgflow.core.wire import json_path_step, pointer_keys, unescaped_key
 from kgflow.importers.openapi.operations import Operation
 from kgflow.importers.openapi.parts import Part
-from kgflow.importers.openapi.replies import member
 
 
 def stated_links(
@@ -27,15 +27,11 @@ def stated_links(
 
 def _target(link: Part) -> str:
     reference = unquote(link["operationRef"].text).partition("#/paths/")[2]
-    return link["operationId"].text or _unescaped(reference)
+    return link["operationId"].text or unescaped_key(reference)
 
 
 def _selector(pointer: str) -> str:
-    keys = map(_unescaped, pointer.split("/")[1:])
+    keys = pointer_keys(pointer)
     return "$" + "".join(
-        f"[{key}]" if re.fullmatch(r"0|[1-9]\d{0,5}", key) else member(key) for key in keys
+        f"[{key}]" if re.fullmatch(r"0|[1-9]\d{0,5}", key) else json_path_step(key) for key in keys
     )
-
-
-def _unescaped(key: str) -> str:
-    return key.replace("~1", "/").replace("~0", "~")

@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from kgflow.core.wire import json_path_step
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.keys import Key, Keys, split
 from kgflow.importers.openapi.operations import Operation
-from kgflow.importers.openapi.replies import Place, main_parts, member
+from kgflow.importers.openapi.replies import Place, main_parts
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.things import Things, Verdict
 from kgflow.importers.openapi.wording import noun
@@ -52,7 +53,7 @@ class Outputs:
         return list(ports.values())
 
     def listed(self, operation: Operation) -> str | None:
-        """The thing of which it gives a list."""
+        """The thing of which it gives a list. Call `of` first, which finds its records."""
         for part in (each for each in main_parts(operation) if each.many):
             things, _ = self._things.of(part.record, part.name, operation if part.is_main else None)
             if things:
@@ -111,7 +112,7 @@ class Outputs:
             elif natural and place.record.type == "string" and natural.attribute == "name":
                 yield natural, place, "a path has a variable of its name"
             elif natural and not place.many and (inner := natural.holder(place.record)):
-                selector = place.selector + member(inner)
+                selector = place.selector + json_path_step(inner)
                 if natural.thing not in self._things.of(place.record, name, None)[0]:
                     yield natural, Place(name, selector, schema, False), "a path has its name"
 

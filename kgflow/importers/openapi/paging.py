@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from kgflow.core.wire import json_path_step
 from kgflow.importers.openapi.inputs import PAGE_NUMBERS, Input
 from kgflow.importers.openapi.operations import Operation
-from kgflow.importers.openapi.replies import main_parts, member
+from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
 from kgflow.importers.turtle import Said
@@ -64,5 +65,5 @@ def _is_offset(words: str, input: Input) -> bool:
 def _texts(schema: Schema, selector: str, depth: int) -> Iterator[tuple[str, str]]:
     for name, each in schema.properties.items() if depth else ():
         if each.type == "string":
-            yield noun(name), selector + member(name)
-        yield from _texts(each, selector + member(name), depth - 1)
+            yield noun(name), selector + json_path_step(name)
+        yield from _texts(each, selector + json_path_step(name), depth - 1)

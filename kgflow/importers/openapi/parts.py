@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from kgflow.core.wire import pointer_keys
 from kgflow.errors import InputError
 from kgflow.importers.parsing import parse_data
 from kgflow.support.files import read_text
@@ -52,7 +53,7 @@ class Files:
                 self._values[target] = parse_data(read_text(target), target)
         except (InputError, OSError, ValueError) as error:
             return self._report(file, ref, f"cannot be read: {str(error).rstrip('.')}")
-        keys = [k.replace("~1", "/").replace("~0", "~") for k in unquote(pointer).split("/")[1:]]
+        keys = pointer_keys(unquote(pointer))
         value = self._values[target]
         try:
             for key in keys:

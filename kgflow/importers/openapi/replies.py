@@ -1,10 +1,10 @@
 """Where in a reply its results are."""
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from kgflow.core.wire import json_path_step
 from kgflow.importers.openapi.operations import VARIABLE, Operation
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
@@ -36,7 +36,7 @@ class Place:
     def inside(self) -> Iterator["Place"]:
         for name, schema in self.record.properties.items():
             is_list = schema.type == "array"
-            selector = self.selector + member(name)
+            selector = self.selector + json_path_step(name)
             yield Place(
                 self.name if name != "item" and _LISTS.fullmatch(noun(name)) else name,
                 f"{selector}[*]" if is_list else selector,
@@ -45,11 +45,6 @@ class Place:
                 self.sure and name in self.record.required,
                 self.is_main,
             )
-
-
-def member(name: str) -> str:
-    plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
-    return f".{name}" if plain else f"[{json.dumps(name)}]"
 
 
 def main_parts(operation: Operation) -> list[Place]:

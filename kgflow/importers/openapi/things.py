@@ -69,9 +69,9 @@ class Things:
         held_as = noun(name)
         if held_as and all(noun(each).startswith(held_as) for each in record.names[:1] or [""]):
             yield [named(held_as)], "the property that holds it"  # a product, of ProductFields
+        known = [thing for each in record.names for thing in self._by_schema.get(each, ())]
         if operation in self._keys.records:
             own = self._keys.records[operation]
-            known = [thing for each in record.names for thing in self._by_schema.get(each, ())]
             if own in known or not (known or any(named(trimmed(n)) for n in record.names)):
                 yield [own, *map(named, map(trimmed, record.names[:1]))], "its path"
         if operation:
@@ -79,16 +79,15 @@ class Things:
             choices = [noun(str(choice)) for each in in_path for choice in each.schema.choices]
             yield list(map(named, choices)), "the path's choices"
         if len(record.names) > 2:  # a list that could hold anything holds what it is called
-            yield [named(noun(name))], "the property that holds it"
+            yield [named(held_as)], "the property that holds it"
             yield (
                 [named(noun(s)) for s in (operation.segments[-1:] if operation else ())],
                 "its path",
             )
-        by_path = [thing for each in record.names for thing in self._by_schema.get(each, ())]
-        yield [*by_path, *(named(trimmed(each)) for each in record.names)], "its schema's name"
+        yield [*known, *(named(trimmed(each)) for each in record.names)], "its schema's name"
         tags = (schema for key, schema in record.properties.items() if noun(key) in _TAGS)
         yield [named(noun(str(c))) for each in tags for c in each.choices], "its type's values"
-        yield [named(noun(name))], "the property that holds it"
+        yield [named(held_as)], "the property that holds it"
         if operation:
             last = [s for s in operation.segments[-1:] if not VARIABLE.search(s)]
             if last and _FINDS.match(noun(last[0])):  # /pets/findByTags gives pets, and not tags

@@ -39,6 +39,7 @@ class Traits:
         self.openings = Openings(catalog, vocabulary)
         self.lookups = Lookups(catalog, vocabulary, self.openings)
         self.of_goal = cache(self._of_goal)
+        self.verbs_of = cache(verbs_of)
         lists = (a for a in catalog.actions.values() if any(p.wire.picks for p in a.inputs))
         self._scopes = {p.type for a in lists for p in a.inputs if p.key in variables(a)}
         """The keys of things that hold others."""
@@ -86,7 +87,7 @@ class Appraisal:
             + W.focus_own * own @ gist.focus
             + W.unnamed_whole * deletes * wholes * (unnamed + gist.takes_a_part)
             + W.deletes_another * deletes * unnamed * gist.acts_on_a_thing
-            + W.own_verb * np.array([self._is_its_verb(goal) for goal in goals])
+            + W.own_verb * np.array(self._have_its_verb(goals))
             + W.asks * reads * (fit.matches[:, GIVEN] @ gist.asks)
             + W.who * reads * people * gist.asks_who
             + W.subject * reads * (own @ gist.subject)
@@ -110,10 +111,11 @@ class Appraisal:
             return any(name.person > 0.5 for name in self.gist.names)
         return bool((self.offers.said(opening.words) * self.gist.weights).max() > 0.25)
 
-    def _is_its_verb(self, goal: Action) -> bool:
+    def _have_its_verb(self, goals: Sequence[Action]) -> list[bool]:
         """A word such as "fork" could be a noun, but not where it opens a request."""
-        verb = self.gist.lemmas[0]
-        return bool(verb) and not goal.read_only and not is_routine(verb) and verb in verbs_of(goal)
+        verb, verbs_of = self.gist.lemmas[0], self.traits.verbs_of
+        tells = bool(verb) and not is_routine(verb)
+        return [tells and not goal.read_only and verb in verbs_of(goal) for goal in goals]
 
     def _fit(self, actions: Sequence[Action]) -> Fit:
         fit = self.traits.vocabulary.fit(actions, self.gist.alike)

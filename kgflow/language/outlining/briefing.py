@@ -128,23 +128,27 @@ class Briefing:
     def _switch(self) -> Iterator[Mention]:
         """ "Turn off" sets the one flag that says whether a thing is enabled."""
         goal = self._outline.goal
+        said = [place for place, word in enumerate(self._gist.lemmas) if word in _SWITCHES]
+        if not goal.http or goal.read_only or len(said) != 1:
+            return
         flags = [
             port
             for port in goal.inputs
             if kind_of(port, self._types[port.type]) is Kind.FLAG and _ENABLED.match(port.key)
         ]
-        said = [place for place, word in enumerate(self._gist.lemmas) if word in _SWITCHES]
-        if goal.http and not goal.read_only and len(flags) == 1 and len(said) == 1:
+        if len(flags) == 1:
             value = _SWITCHES[self._gist.lemmas[said[0]]]
             yield self._mention(self._gist.text.words[said[0]], goal, flags[0], value)
 
     def _amounts(self, taken: list[Mention]) -> Iterator[Mention]:
         """The numbers whose input is named, as in "change the price of the tour to 20"."""
         goal, offers = self._outline.goal, self._appraisal.offers
-        for name in (each for each in self._gist.names if not _among(each.phrase, taken)):
+        for name in self._gist.names:
+            if name.number is None or _among(name.phrase, taken):
+                continue
             openings = self._traits.openings.of(goal)
             ports = [each.port for each in openings if offers.is_meant_for(each, name)]
-            if name.number is not None and len(ports) == 1:
+            if len(ports) == 1:
                 yield self._mention(name.phrase, goal, ports[0], name.number)
 
     def _is_spoken_for(self, place: int) -> bool:

@@ -1,7 +1,6 @@
 """What an action's method, path and label say of it."""
 
 import re
-from functools import lru_cache
 
 from kgflow.core.action import Action
 from kgflow.core.wire import Http, plain_path
@@ -32,10 +31,14 @@ def last_noun(action: Action) -> list[str]:
     if is_on_one(action):
         literals = [each for each in path_of(action).split("/") if "{" not in each]
         return content_words("".join(literals[-1:]))[-1:]
+    return last_path_word(action)
+
+
+def last_path_word(action: Action) -> list[str]:
+    """Routine words aside. There may be none."""
     return [word for word in path_words(action) if not is_routine(word)][-1:]
 
 
-@lru_cache(maxsize=10_000)
 def verbs_of(action: Action) -> list[str]:
     """What a write may be said to do: its label's first word, or the word that ends its path."""
     is_delete = kind_of_call(action) == "delete"

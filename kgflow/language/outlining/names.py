@@ -132,7 +132,8 @@ class NameFinder:
             for place in takewhile(lambda place: self._plain[place] not in SEPARATES, side):
                 if self._lemmas[place] not in ("", "me") and self._plain[place] not in _NAMING:
                     nearness[place] = next(weights, 0)
-        before = next((w for w in self._plain[:start][::-1] if w not in "\"'“‘"), "")
+        leading = [word for word in self._plain[:start] if word not in "\"'“‘"]
+        before = leading[-1] if leading else ""
         is_mine = (
             "my" in (before, self._plain[start]) and not self._text.shapes[start, Shape.QUOTED]
         )
@@ -145,12 +146,12 @@ class NameFinder:
         ):
             sureness /= 2  # in "Emma by Austen" it only says which Emma
         is_possessive = self._plain[end : end + 1] == ["'s"]
-        owns = before in ("by", "with") or is_possessive or "@" in phrase.text
+        is_owner = before in ("by", "with") or is_possessive or "@" in phrase.text
         return Name(
             phrase,
             sureness,
             number,
-            float(self._skim.people[start:end].mean()) * (1 if owns else _MAY_BE_A_TITLE),
+            float(self._skim.people[start:end].mean()) * (1 if is_owner else _MAY_BE_A_TITLE),
             before in _ANNOUNCES
             or bool(
                 self._text.shapes[start, Shape.QUOTED]
@@ -158,7 +159,7 @@ class NameFinder:
                 and before not in SEPARATES
             ),
             before in DEFINITE,
-            self._is_new(start),
+            self._is_new(" ".join(leading)),
             float((nearness * self._is_thing).max()),
             nearness,
             np.arange(len(words)) == (start - 2 if before == "of" and not is_possessive else -1),
@@ -168,7 +169,6 @@ class NameFinder:
     def _follows_digits(self, place: int) -> bool:
         return place > 0 and self._plain[place - 1].isdigit()
 
-    def _is_new(self, start: int) -> bool:
-        said = " ".join(word for word in self._plain[:start] if word not in "\"'“‘")
+    def _is_new(self, said: str) -> bool:
         is_made = self._skim.effects[Effect.ADD] > 0.5 and _MADE.search(said)
         return bool(is_made or _RENAMED.search(said))

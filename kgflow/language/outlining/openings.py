@@ -10,8 +10,14 @@ from functools import cache
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
 from kgflow.core.wire import Http, Place
-from kgflow.language.outlining.calls import kind_of_call, path_of, path_words, variables
-from kgflow.language.outlining.lemmas import content_words, is_routine
+from kgflow.language.outlining.calls import (
+    kind_of_call,
+    last_path_word,
+    path_of,
+    path_words,
+    variables,
+)
+from kgflow.language.outlining.lemmas import content_words
 from kgflow.language.outlining.vocabulary import Vocabulary
 from kgflow.namespace import as_words
 from kgflow.values.parsers import Kind, kind_of
@@ -144,7 +150,7 @@ class Openings:
 
     def _is_partial(self, action: Action) -> bool:
         """Whether it lists only some things, such as the popular ones."""
-        last = [word for word in path_words(action) if not is_routine(word)][-1:]
+        last = last_path_word(action)
         if "by" in as_words(path_of(action).rpartition("/")[2]).split():
             return True
         nouns = self._vocabulary.things
