@@ -85,6 +85,18 @@ def test_a_word_that_names_a_list_is_not_searched_for(librarian):
     assert calls == [("GET /books/forthcoming",), ("GET /books/{book_id}/quotes",)]
 
 
+def test_two_requests_for_one_call_keep_their_own_look_ups(librarian):
+    plan = librarian.plan("show reviews of Emma and then show reviews of a forthcoming book")
+    assert outline(plan) == [
+        ("GET /search/books", "Emma"),
+        ("GET /books/{book_id}/reviews",),
+        ("GET /books/forthcoming",),
+        ("GET /books/{book_id}/reviews",),
+    ]
+    feeders = [b.step for step in plan.flows[0].steps for b in step.inputs if b.step]
+    assert feeders == ["s1", "s3"]
+
+
 def test_a_comma_between_numbered_things_starts_no_request(librarian):
     calls = outline(librarian.plan("show the images of book 12, chapter 4"))
     assert calls == [("GET /books/{book_id}/chapters/{chapter_number}/images", 12, 4)]

@@ -35,7 +35,7 @@ class Tagging:
 
     def helpers_only(self) -> Space:
         """What the tagger knows of the catalog, for a goal that is outlined."""
-        return self._space.narrowed(self._goals.outliner().traits.openings.helpers, frozenset())
+        return self._space.narrowed(self._goals.outliner().traits.openings.helpers, ())
 
     @torch.inference_mode()
     def mentions(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
-from kgflow.core.action import Action, Feed
+from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.language.outlining.beam import Outline
 from kgflow.language.requests import Request
@@ -104,18 +104,15 @@ class Candidates:
                 replace(self._problem, mentions=tuple(mentions)), self._timeout
             )
         free: set[Action] = set()
-        feeds: set[Feed] = set()
         for request, outline in zip(self._requests, outlines, strict=True):
             if outline and request.appraisal:
                 free |= request.appraisal.traits.openings.helpers
-                feeds.update(outline.feeds)
             else:
                 free.update(
                     slot.action for slot in self._composer.space.slot_map(request.goal).slots
                 )
-        space = self._composer.space.narrowed(
-            frozenset({*free, *self._problem.goals[:-1]}), frozenset(feeds)
-        )
+        feeds = tuple(frozenset(each.feeds if each else ()) for each in outlines)
+        space = self._composer.space.narrowed(frozenset({*free, *self._problem.goals[:-1]}), feeds)
         mentions = []
         for number, (request, outline) in enumerate(zip(self._requests, outlines, strict=True)):
             mentions += request.briefed(outline, space.slot_map(request.goal).slots, number)

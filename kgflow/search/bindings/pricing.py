@@ -76,7 +76,7 @@ class Pricing:
         self._listening = cache(self._listening_for)
 
     def _node(self, action: Action, role: Port | None, goal: int) -> Node:
-        needs = self._space.needs((action, role))
+        needs = self._space.needs((action, role), goal)
         inputs = tuple(self._choices(need, goal) for need in needs if not self._is_moot(need, goal))
         cues = self._offers.get((goal, Slot.of(action, None, role)), [])
         return Node(action, self._space.bit(action), inputs, _ahead(inputs), cues)

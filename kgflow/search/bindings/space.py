@@ -1,5 +1,6 @@
 """A catalog as an AND/OR graph: a call needs all its inputs, and an input needs one source."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -12,6 +13,8 @@ from kgflow.core.action import Action, Feed, Port, Supply
 from kgflow.search.bindings.depths import Depths
 from kgflow.search.problem import Costs, Problem
 from kgflow.search.slots import MAX_SLOTS, Site, Slot, SlotMap, role_below, takes_steps
+
+Feeds = tuple[frozenset[Feed], ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +51,7 @@ class Space:
     Args:
         askable: whether the user may be asked for a type.
         held: types that are at hand besides.
-        feeds: the supplies that some inputs must take. No other input takes those.
+        feeds: for each goal, the supplies that some inputs must take. No other input takes those.
     """
 
     def __init__(
@@ -56,17 +59,17 @@ class Space:
         catalog: Catalog,
         askable: Callable[[URIRef], bool],
         held: tuple[URIRef, ...] = (),
-        feeds: frozenset[Feed] = frozenset(),
+        feeds: Feeds = (),
     ) -> None:
         self.catalog = catalog
         self.askable = askable
         self._held, self._feeds = held, feeds
-        self._dictated = {(feed.action, feed.key): feed.supply for feed in feeds}
-        self.look_ups = {feed.supply.action for feed in feeds}
+        self._dictated = [{(feed.action, feed.key): feed.supply for feed in own} for own in feeds]
+        self.look_ups = {feed.supply.action for own in feeds for feed in own}
         self.depths = Depths(
             catalog, lambda t: askable(t) or any(catalog.links.routes_from(held, t))
         )
-        self.needs = cache(lambda site: tuple(self._needs(site)))
+        self.needs = cache(lambda site, goal: tuple(self._needs(site, goal)))
         self.slot_map = cache(lambda goal: SlotMap(catalog, goal))
         self.narrowed = lru_cache(maxsize=2000)(self._narrowed)
         self.unprompted = cache(self._unprompted)
@@ -85,9 +88,9 @@ class Space:
         space.slot_map = self.slot_map
         return space
 
-    def _narrowed(self, actions: frozenset[Action], feeds: frozenset[Feed]) -> "Space":
+    def _narrowed(self, actions: frozenset[Action], feeds: Feeds) -> "Space":
         """A space in which only these actions, and others by these feeds, supply anything."""
-        supplies = {feed.supply for feed in feeds}
+        supplies = {feed.supply for own in feeds for feed in own}
         space = Space(self.catalog.narrowed(actions, supplies), self.askable, feeds=feeds)
         most = MAX_SLOTS + sum(len(each.action.inputs) + 1 for each in supplies) * 3
         space.slot_map = cache(lambda goal: SlotMap(space.catalog, goal, most + len(goal.inputs)))
@@ -99,11 +102,13 @@ class Space:
             self._places.setdefault(action, next(self._next_place))
         return 1 << self._places[action]
 
-    def _needs(self, site: Site) -> Iterator[Need]:
+    def _needs(self, site: Site, goal: int) -> Iterator[Need]:
         catalog, (action, role) = self.catalog, site
+        # Two goals may feed one input differently. One with no feed for it borrows another's.
+        supplies = ChainMap(*self._dictated[goal : goal + 1], *self._dictated)
         for port in action.inputs:
             type = catalog.types[port.type]
-            dictated = self._dictated.get((action, port.key))
+            dictated = supplies.get((action, port.key))
             fed = takes_steps(catalog, site, port) and catalog.links.producers(port.type)
             yield Need(
                 port,
