@@ -2,7 +2,7 @@
 
 from kgflow.catalog import Finding
 from kgflow.core.action import Action, Port, Type
-from kgflow.core.flow import Dropped, LeftOut
+from kgflow.core.flow import Doubt, Dropped, LeftOut
 from kgflow.core.run import Call, Item, Outcome, RunStatus
 from kgflow.core.step import Binding, Phrase
 from kgflow.execution.context import Context
@@ -13,6 +13,7 @@ __all__ = [
     "Binding",
     "Call",
     "Context",
+    "Doubt",
     "Dropped",
     "Finding",
     "Item",

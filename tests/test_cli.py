@@ -21,11 +21,11 @@ def test_plan_as_json(cli):
     ]
     send = {"key": "email", "from": "step", "step": "s2", "output": "email"}
     steps = [
-        {"id": "s1", "action": f"{ASSISTANT}address_lookup", "inputs": [lookup]},
-        {"id": "s2", "action": f"{ASSISTANT}create_email", "inputs": create},
-        {"id": "s3", "action": f"{ASSISTANT}send_email", "inputs": [send]},
+        {"id": "s1", "action": f"{ASSISTANT}address_lookup", "writes": False, "inputs": [lookup]},
+        {"id": "s2", "action": f"{ASSISTANT}create_email", "writes": False, "inputs": create},
+        {"id": "s3", "action": f"{ASSISTANT}send_email", "writes": True, "inputs": [send]},
     ]
-    flows = [{"cost": 3, "goals": [f"{ASSISTANT}send_email"], "steps": steps}]
+    flows = [{"cost": 3, "goals": [f"{ASSISTANT}send_email"], "steps": steps, "doubts": []}]
     assert answer == {"utterance": "email john", "status": "ok", "complete": True, "flows": flows}
 
 

@@ -21,6 +21,7 @@ WIRE_TERMS = (
     "kgf:together",
     "kgf:picks",
     "kgf:parameter",
+    "kgf:nullable",
 )
 _SELECTORS = ("kgf:select", "kgf:nextPage")
 
@@ -49,6 +50,7 @@ class Bindings:
             said.string(node, "kgf:offsetParameter"),
             said.string(node, "kgf:operationId"),
             said.string(node, "kgf:operationPath"),
+            said.flag(node, "kgf:replaces") if said.all(node, "kgf:replaces") else None,
         )
 
     def wire(self, port: Term) -> Wire:
@@ -64,6 +66,7 @@ class Bindings:
             said.flag(port, "kgf:together"),
             said.flag(port, "kgf:picks"),
             said.string(port, "kgf:parameter"),
+            said.flag(port, "kgf:nullable"),
         )
 
     def _service_of(self, node: Term | None) -> Service:
@@ -78,6 +81,7 @@ class Bindings:
             self.wire(key) if key else Service().api_key,
             self.wire(token) if token else None,
             self._said.string(node, "kgf:document"),
+            self._said.label(node),
         )
 
     def _headers(self, node: Term | None) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from kgflow.support.terms import Term
 _VALUED_TRAITS = ("kgf:choice", "kgf:datatype")
 _FLAG_TRAITS = ("kgf:opaque", "kgf:past")
 _TEXTS = ("rdfs:label", "rdfs:comment", "skos:prefLabel", "skos:definition")
-_PORT_DETAILS = ("kgf:optional", "kgf:many", "kgf:default", *_TEXTS, *WIRE_TERMS)
+_PORT_DETAILS = ("kgf:optional", "kgf:many", "kgf:default", "kgf:unit", *_TEXTS, *WIRE_TERMS)
 _XSD = re.compile(re.escape(str(XSD)))
 _SCHEMA = re.compile(r"https?://schema\.org/")
 _MAX_COST = 1e12
@@ -141,6 +141,7 @@ class Compiler:
             many=self._said.flag(node, "kgf:many"),
             default=None if default is None else as_value(default),
             description=self._said.description(node) or self._said.label(node),
+            unit=self._said.string(node, "kgf:unit") or "",
             wire=self._bindings.wire(node),
         )
 

@@ -21,6 +21,8 @@ class Port:
     many: bool = False
     default: Value | None = None
     description: str = ""
+    unit: str = ""
+    """What a number counts, such as "second" or "cent", where the catalog says."""
     wire: Wire = field(default=Wire(), compare=False)
 
     @property
@@ -80,6 +82,11 @@ class Action:
         path = re.sub(r"\{[?&][^}]*\}", "", self.binding.path)
         path = re.sub(r"\{[.;]?([^}*]*)\*?\}", r"{\1}", path)
         return f"{self.binding.method} {path}"
+
+    @property
+    def writes(self) -> bool:
+        """PUT, PATCH and DELETE do, whatever the catalog claims."""
+        return not self.read_only or (isinstance(self.binding, Http) and self.binding.changes_state)
 
     @property
     def may_supply(self) -> bool:

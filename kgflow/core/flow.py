@@ -20,12 +20,30 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Doubt:
+    """A way in which a flow may not be what its utterance asks for."""
+
+    reason: str
+    phrase: Phrase | None = None
+    """The words at fault, where there are any."""
+
+    def __str__(self) -> str:
+        return f'"{self.phrase.text}": {self.reason}' if self.phrase else self.reason
+
+
+@dataclass(frozen=True, slots=True)
 class Flow:
     """Calls that meet every input, in an order that can run. A higher score is better."""
 
     steps: tuple[Step, ...]
     goals: tuple[URIRef, ...]
     score: float = 0.0
+    doubts: tuple[Doubt, ...] = ()
+    """With any, it writes nothing until a person has seen them and confirmed it."""
+
+    @property
+    def writes(self) -> bool:
+        return any(step.action.writes for step in self.steps)
 
     @property
     def answers(self) -> tuple[Step, ...]:
@@ -35,7 +53,7 @@ class Flow:
 
     def to_graph(self) -> Graph:
         """The flow as RDF, in the `kgf:` vocabulary."""
-        return to_graph(flow_triples(self.steps, self.goals, self.score), {"kgf": str(KGF)})
+        return to_graph(flow_triples(self), {"kgf": str(KGF)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +92,6 @@ class Plan:
         triples = (
             triple
             for rank, flow in enumerate(self.flows, 1)
-            for triple in flow_triples(flow.steps, flow.goals, flow.score, self.utterance, rank)
+            for triple in flow_triples(flow, self.utterance, rank)
         )
         return to_graph(triples, {"kgf": str(KGF)})

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cache
 from hashlib import blake2b
 from math import isfinite
+from typing import TYPE_CHECKING
 
 from pyoxigraph import Literal, NamedNode, Quad
 from rdflib import RDF, XSD, URIRef
@@ -12,6 +13,9 @@ from rdflib import RDF, XSD, URIRef
 from kgflow.core.action import Value
 from kgflow.core.step import Binding, Phrase, Source, Step, field_path
 from kgflow.namespace import KGF
+
+if TYPE_CHECKING:
+    from kgflow.core.flow import Flow
 
 _IS_A = NamedNode(RDF.type)
 SOURCES = {
@@ -29,20 +33,17 @@ def _kgf(name: str) -> NamedNode:
 
 
 def flow_triples(
-    steps: Sequence[Step],
-    goals: Sequence[URIRef],
-    score: float,
-    utterance: str | None = None,
-    rank: int | None = None,
+    planned: "Flow", utterance: str | None = None, rank: int | None = None
 ) -> Iterator[Quad]:
     """A flow's triples. Its IRI is a digest of its content, so the same flow keeps its name."""
+    steps, goals = planned.steps, planned.goals
     calls = call_digests(steps)
     words = [phrase for s in steps for phrase in (s.cue, *(b.phrase for b in s.inputs)) if phrase]
     links = [binding.step for step in steps for binding in step.inputs]
     name = f"urn:kgflow:flow:{_digest((calls, links, words, list(map(str, goals)), utterance))}"
     flow = NamedNode(name)
     yield Quad(flow, _IS_A, _kgf("Flow"))
-    yield Quad(flow, _kgf("score"), literal(round(score, 9) + 0.0))
+    yield Quad(flow, _kgf("score"), literal(round(planned.score, 9) + 0.0))
     if utterance is not None:
         yield Quad(flow, _kgf("utterance"), Literal(utterance))
     if rank is not None:
@@ -55,6 +56,14 @@ def flow_triples(
         for cell, goal, rest in zip(cells, goals, [*cells[1:], NamedNode(RDF.nil)], strict=True):
             yield Quad(cell, NamedNode(RDF.first), NamedNode(goal))
             yield Quad(cell, NamedNode(RDF.rest), rest)
+    for position, doubt in enumerate(planned.doubts, 1):
+        node = NamedNode(f"{name}#doubt{position}")
+        yield Quad(flow, _kgf("doubt"), node)
+        yield Quad(node, _IS_A, _kgf("Doubt"))
+        yield Quad(node, _kgf("position"), Literal(position))
+        yield Quad(node, _kgf("reason"), literal(doubt.reason))
+        if doubt.phrase:
+            yield from _phrase(node, doubt.phrase)
 
     nodes = {step.id: NamedNode(f"{name}#{step.id}") for step in steps}
     for position, step in enumerate(steps, 1):

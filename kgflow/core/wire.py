@@ -29,6 +29,7 @@ class Wire:
     picks: bool = False
     parameter: str | None = None
     """What an imported document calls the port: a path parameter's name, or an IRI in FnO."""
+    nullable: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class Service:
     """Where the account's token goes, if not in the Authorization header."""
     document: str | None = None
     """The OpenAPI document that it was imported from, as a URL or a relative one."""
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,8 @@ class Http:
     operation_id: str | None = None
     operation_path: str | None = None
     """A JSON Pointer into the service's document, for an operation with no id of its own."""
+    replaces: bool | None = None
+    """Whether it clears what is not sent. None leaves that to its method and path."""
 
     @property
     def changes_state(self) -> bool:

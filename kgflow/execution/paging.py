@@ -28,6 +28,12 @@ class Pages:
     complete: bool = True
     searched: bool = True
     """False where a search found nothing, and these are all the results instead."""
+    accepted: bool = False
+    """Whether the server answered 202: it has taken the request on, and has not finished."""
+    location: str = ""
+    """Where the server says that the result is, as a URL."""
+    etag: str = ""
+    """The version of the record that was read."""
 
 
 class Pager:

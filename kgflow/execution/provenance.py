@@ -36,7 +36,7 @@ class Provenance:
         return _about(self.node, said)
 
     def plan(self, flow: Flow, hide: Callable[[str], str]) -> list[Quad]:
-        quads = list(flow_triples(flow.steps, flow.goals, flow.score))
+        quads = list(flow_triples(flow))
         for number, quad in enumerate(quads):
             if isinstance(text := quad.object, Literal) and hide(text.value) != text.value:
                 quads[number] = Quad(quad.subject, quad.predicate, Literal(hide(text.value)))

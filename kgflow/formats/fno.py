@@ -38,7 +38,7 @@ def to_fno(answer: Plan | Flow, catalog: Catalog) -> Graph:
     plan = answer if isinstance(answer, Plan) else None
     for rank, flow in enumerate(answer.flows if isinstance(answer, Plan) else [answer], 1):
         utterance = plan.utterance if plan else None
-        first = next(flow_triples(flow.steps, flow.goals, flow.score, utterance))
+        first = next(flow_triples(flow, utterance))
         name = str(to_rdflib(first.subject))
         graph.bind(f"flow{rank}", f"{name}#")
         composition = _Composition(graph, catalog, flow, name)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kgflow.core.action import Action, Port
-from kgflow.core.flow import Flow, Plan
+from kgflow.core.flow import Doubt, Flow, Plan
 from kgflow.core.step import Binding, Phrase, Source, Step, field_keys, field_path
 
 Json = dict[str, Any]
@@ -35,6 +35,7 @@ def flow_json(flow: Flow) -> Json:
         "cost": round(sum(step.action.cost for step in flow.steps), 9),
         "goals": [str(goal) for goal in flow.goals],
         "steps": [_step(step) for step in flow.steps],
+        "doubts": [_doubt(doubt) for doubt in flow.doubts],
     }
 
 
@@ -66,13 +67,19 @@ def flow_from_json(flow: Json, action_named: Callable[[str], Action]) -> Flow:
             raise ValueError(f"{action.name} has no input '{min(unknown)}'")
         steps.append(Step(step["id"], action, inputs, _read_phrase(step.get("cue", {}))))
     goals = tuple(action_named(goal).iri for goal in flow["goals"])
-    return Flow(tuple(steps), goals, float(flow.get("score", 0)))
+    doubts = tuple(Doubt(each["reason"], _read_phrase(each)) for each in flow.get("doubts", ()))
+    return Flow(tuple(steps), goals, float(flow.get("score", 0)), doubts)
+
+
+def _doubt(doubt: Doubt) -> Json:
+    return {"reason": doubt.reason} | (_phrase(doubt.phrase) if doubt.phrase else {})
 
 
 def _step(step: Step) -> Json:
     answer: Json = {"id": step.id, "action": str(step.action.iri)}
     if step.action.http:
         answer["http"] = step.action.http
+    answer["writes"] = step.action.writes
     if step.cue:
         answer["cue"] = _phrase(step.cue)
     return answer | {"inputs": [_binding(binding) for binding in step.inputs]}

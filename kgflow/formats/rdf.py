@@ -7,7 +7,7 @@ from rdflib.term import Node
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Value
-from kgflow.core.flow import Flow
+from kgflow.core.flow import Doubt, Flow
 from kgflow.core.step import Binding, Phrase, Source, Step, field_keys, step_id
 from kgflow.core.triples import SOURCES
 from kgflow.errors import InputError
@@ -50,7 +50,11 @@ class _Reader:
         order = self._graph.value(node, KGF.goalOrder)
         goals = self._graph.items(order) if order else self._graph.objects(node, KGF.goal)
         iris = tuple(self._catalog.action(str(goal)).iri for goal in goals)
-        return Flow(tuple(earlier.values()), iris, float(self._text(node, KGF.score)))
+        doubts = tuple(
+            Doubt(self._text(each, KGF.reason), self._phrase(each))
+            for each in self._in_order(node, KGF.doubt)
+        )
+        return Flow(tuple(earlier.values()), iris, float(self._text(node, KGF.score)), doubts)
 
     def _binding(self, node: Node, action: Action, earlier: dict[Node, Step]) -> Binding:
         key, value = self._text(node, KGF.key), self._graph.value(node, KGF.value)

@@ -23,6 +23,10 @@ def flow_text(flow: Flow) -> Text:
     return Text("\n").join(_flow_lines(flow))
 
 
+def doubt_lines(flow: Flow) -> list[Text]:
+    return [Text(f"   Doubt: {printable(doubt)}", "yellow") for doubt in flow.doubts]
+
+
 def printable(text: object) -> str:
     """Text that cannot break a line or steer a terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
@@ -91,6 +95,7 @@ def _flow_lines(flow: Flow) -> Iterator[Text]:
             style = {Source.UTTERANCE: "green", Source.USER: "yellow"}.get(binding.source, "cyan")
             key = f"        {printable(binding.key):{width}} ← "
             yield Text.assemble(key, (printable(source_text(binding)), style))
+    yield from doubt_lines(flow)
 
 
 def _step_line(step: Step) -> Text:
@@ -99,6 +104,6 @@ def _step_line(step: Step) -> Text:
         line.append(f"  {printable(step.action.http)}", "dim")
     if step.cue:
         line.append_text(Text.assemble(", for ", (f'"{printable(step.cue.text)}"', "green")))
-    if not step.action.read_only:
+    if step.action.writes:
         line.append("  [writes]", "red")
     return line

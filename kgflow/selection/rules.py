@@ -86,7 +86,7 @@ class FlowRules:
         return all(each.shape != _COMPLEX_ASK for each in self._violations(flow, None))
 
     def _violations(self, flow: Flow, utterance: str | None) -> list[Violation]:
-        quads = list(flow_triples(flow.steps, flow.goals, flow.score, utterance))
+        quads = list(flow_triples(flow, utterance))
         # Of the catalog, the bundled shapes read only outputs and the types that are asked for.
         through = (KGF.output,) if self._by_structure else None
         for step in flow.steps:

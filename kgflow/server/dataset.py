@@ -29,7 +29,7 @@ class Dataset:
     def add(self, plan: Plan) -> None:
         """A flow that is here already keeps its rank and score."""
         for rank, flow in enumerate(plan.flows, 1):
-            quads = list(flow_triples(flow.steps, flow.goals, flow.score, plan.utterance, rank))
+            quads = list(flow_triples(flow, plan.utterance, rank))
             with self._lock:
                 self._flows.setdefault(quads[0].subject, _serialized(quads))
                 if len(self._flows) > MAX_FLOWS:
