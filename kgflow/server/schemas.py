@@ -73,8 +73,15 @@ class Step(_Strict):
     id: str
     action: str
     http: str | None = None
+    writes: bool | None = None
     cue: Phrase | None = None
     inputs: list[Binding]
+
+
+class Doubt(_Strict):
+    reason: str
+    text: str | None = None
+    span: Span | None = None
 
 
 class Flow(_Strict):
@@ -82,6 +89,7 @@ class Flow(_Strict):
     cost: float
     goals: list[str]
     steps: list[Step]
+    doubts: list[Doubt] = []
 
 
 class LeftOut(Phrase):
