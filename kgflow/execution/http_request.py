@@ -1,39 +1,48 @@
 """From an HTTP binding and values to a request. Whatever a value holds, it stays one value."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
 from uritemplate import URITemplate
-from urllib3 import encode_multipart_formdata
 
-from kgflow.core.action import Action, Port
-from kgflow.core.wire import Http, Place, pointer_keys
+from kgflow.core.action import Action
+from kgflow.core.wire import Http, Place
 from kgflow.errors import CallError
+from kgflow.execution.bodies import Placed, encode_body
 from kgflow.execution.messages import Request
-from kgflow.execution.styles import EACH_MEMBER, as_text, encoded_pairs, header, pairs, path_value
+from kgflow.execution.styles import encoded_pairs, header, path_value
 from kgflow.support.origins import origin_of
 
-Placed = list[tuple[Port, Any]]
 
+def build_request(
+    action: Action,
+    http: Http,
+    base_url: str,
+    inputs: Mapping[str, Any],
+    *,
+    kept: Mapping[str, Any] | None = None,
+) -> Request:
+    """The body's values go on top of the record `kept`. None is null there, and absent elsewhere.
 
-def build_request(action: Action, http: Http, base_url: str, inputs: Mapping[str, Any]) -> Request:
-    """Raises CallError where a value cannot go where the binding puts it."""
+    Raises:
+        CallError: a value cannot go where the binding puts it.
+    """
     template = URITemplate(http.path)
     placed: dict[Place, Placed] = {place: [] for place in Place}
     elsewhere = Place.QUERY if http.method in ("GET", "HEAD") else Place.BODY
     for port in action.inputs:
         is_elsewhere = port.key not in template.variable_names and not port.wire.picks
         if port.key in inputs and (port.wire.place or is_elsewhere):
-            placed[port.wire.place or elsewhere].append((port, inputs[port.key]))
+            place = port.wire.place or elsewhere
+            if inputs[port.key] is not None or place is Place.BODY:
+                placed[place].append((port, inputs[port.key]))
 
     in_path = {
         port.key: path_value(port, inputs[port.key])
         for port in action.inputs
-        if port.key in inputs and port.key in template.variable_names
+        if inputs.get(port.key) is not None and port.key in template.variable_names
     }
     url = _url(base_url, template, in_path)
     if query := "&".join(_encoded(placed[Place.QUERY])):
@@ -51,8 +60,10 @@ def build_request(action: Action, http: Http, base_url: str, inputs: Mapping[str
     if http.method == "PATCH" and takes_body and not (placed[Place.BODY] or query):
         keys = ", ".join(port.key for port in action.inputs if port.wire.place is Place.BODY)
         raise CallError(f"It has nothing to change. Give --set KEY=VALUE for one of: {keys}.")
-    if placed[Place.BODY] or (takes_body and http.method != "DELETE"):
-        body, headers["Content-Type"] = _body(placed[Place.BODY], http.content_type)
+    if placed[Place.BODY] or kept or (takes_body and http.method != "DELETE"):
+        body, headers["Content-Type"] = encode_body(
+            placed[Place.BODY], http.content_type, kept or {}
+        )
     return Request(http.method, url, headers, body, service=http.service)
 
 
@@ -73,59 +84,4 @@ def _url(base_url: str, template: URITemplate, values: dict[str, Any]) -> str:
 
 
 def _encoded(placed: Placed) -> list[str]:
-    return [pair for port, value in placed for pair in encoded_pairs(port, _name(port), value)]
-
-
-def _parts(port: Port, value: Any) -> Iterator[tuple[str, Any]]:
-    """In multipart, an object that has a name and no style is one part, of JSON."""
-    name = _name(port)
-    is_whole_body = port.wire.place is Place.BODY and not port.wire.name
-    if is_whole_body or port.wire.separator is not None or name.endswith(EACH_MEMBER):
-        yield from pairs(port, name, value)
-        return
-    for each in value if isinstance(value, list) else [value]:
-        is_json = isinstance(each, dict | list)
-        yield name, (None, as_text(each), "application/json") if is_json else as_text(each)
-
-
-def _name(port: Port) -> str:
-    if port.wire.place is Place.BODY and port.wire.name:
-        return _pointer(port)[-1]
-    return port.wire.name or port.key
-
-
-def _body(placed: Placed, content_type: str) -> tuple[bytes, str]:
-    if content_type.startswith("application/x-www-form-urlencoded"):
-        return "&".join(_encoded(placed)).encode(), content_type
-    if content_type.startswith("multipart/"):
-        return encode_multipart_formdata([part for each in placed for part in _parts(*each)])
-    root: dict[str, Any] = {"": {}}
-    for port, value in sorted(placed, key=lambda pair: len(_pointer(pair[0]))):
-        *parents, last = "", *_pointer(port)
-        holder = root
-        for key in parents:
-            holder = holder.setdefault(key, {})
-            if not isinstance(holder, dict):
-                raise CallError(f"'{port.key}' has its place in the body inside another value.")
-        holder[last] = deepcopy(value)  # since later ones may go inside it
-    if "json" in content_type:
-        return json.dumps(_with_arrays(root[""], placed)).encode(), content_type
-    return as_text(root[""]).encode(), content_type
-
-
-def _with_arrays(value: Any, placed: Placed, at: tuple[str, ...] = ()) -> Any:
-    """A pointer's numbers are places in an array, as in /to/0/address."""
-    pointers = (_pointer(port) for port, _ in placed)
-    below = {p[len(at)] for p in pointers if len(p) > len(at) and tuple(p[: len(at)]) == at}
-    if not below:
-        return value
-    value |= {key: _with_arrays(value[key], placed, (*at, key)) for key in below}
-    if "0" in value and all(key.isdigit() for key in value):
-        return [value[key] for key in sorted(value, key=int)]
-    return value
-
-
-def _pointer(port: Port) -> list[str]:
-    if port.wire.place is not Place.BODY:
-        return [port.key]
-    return pointer_keys(port.wire.name)
+    return [each for p, value in placed for each in encoded_pairs(p, p.wire.name or p.key, value)]

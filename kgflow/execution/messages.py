@@ -65,6 +65,17 @@ class Reply:
         except ValueError as error:
             raise CallError(f"The reply cannot be read: {error}.", unsure=True) from None
 
+    @property
+    def location(self) -> str:
+        """Where the result is, as a URL."""
+        with suppress(KeyError, ValueError):
+            return urljoin(self.url, self.headers["Location"])
+        return ""
+
+    @property
+    def etag(self) -> str:
+        return self.headers.get("ETag", "")
+
     def resolve(self, link: str) -> str:
         try:
             return urljoin(self.url, link)

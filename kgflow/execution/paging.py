@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -62,7 +63,16 @@ class Pager:
         """A write has one page, and so has a reply that lists nothing and names no next one."""
         request = self._build(inputs)
         if request.writes:
-            return Pages([send(context, request).value()])
+            reply = send(context, request)
+            return _described(Pages([reply.value()]), reply)
+        first = send(context, request)
+        if first.status == HTTPStatus.ACCEPTED:
+            return _described(Pages([first.value()], complete=False), first)
+        return _described(self._read(context, inputs, request, first), first)
+
+    def _read(
+        self, context: Context, inputs: Mapping[str, Any], request: Request, first: Reply
+    ) -> Pages:
         pages: list[Any] = []
         last_listed: list[list[Any]] = []
         size, seen, counted = 0, set(), None
@@ -71,7 +81,7 @@ class Pager:
         while len(pages) < (MAX_SEARCH_PAGES if searches else MAX_PAGES):
             seen.add((request.url, request.body))
             try:
-                reply = send(context, request)
+                reply = send(context, request) if pages else first
             except NotFoundError:
                 if request is not counted:
                     raise
@@ -125,3 +135,8 @@ class Pager:
 def _says_more(page: Any) -> bool | None:
     members = page.items() if isinstance(page, dict) else ()
     return next((v for k, v in members if isinstance(v, bool) and _HAS_MORE.fullmatch(k)), None)
+
+
+def _described(pages: Pages, reply: Reply) -> Pages:
+    accepted = reply.status == HTTPStatus.ACCEPTED
+    return replace(pages, accepted=accepted, location=reply.location, etag=reply.etag)
