@@ -1,5 +1,6 @@
 """The encoder's download, from a model hub on loopback that fails."""
 
+import os
 import shutil
 import time
 
@@ -9,10 +10,12 @@ from web_api import Answer
 
 import kgflow
 from kgflow.errors import ModelError
+from kgflow.networks import minilm_files
+from kgflow.networks.minilm_files import REVISION, checked_file
 
-TOKENIZER = "/Xenova/all-MiniLM-L6-v2/resolve/main/tokenizer.json"
+TOKENIZER = f"/Xenova/all-MiniLM-L6-v2/resolve/{REVISION}/tokenizer.json"
 NETWORK = TOKENIZER.replace("tokenizer.json", "onnx/model.onnx")
-FILE = {"X-Repo-Commit": "a" * 40, "ETag": '"1"'}
+FILE = {"X-Repo-Commit": REVISION, "ETag": '"1"'}
 
 
 @pytest.fixture
@@ -61,7 +64,41 @@ def test_for_a_damaged_copy_the_remedy_works(api, failure, tmp_path):
         for method in ("HEAD", "GET"):
             api.on(f"{method} {path}", Answer(b"junk", headers=FILE))
     folder = tmp_path / "models--Xenova--all-MiniLM-L6-v2"
-    assert f"tokenizer.json: the encoder is damaged. Delete {folder}," in failure()
+    message = failure()
+    assert "tokenizer.json: the encoder is damaged" in message
+    assert f"Delete {folder}," in message
     shutil.rmtree(folder)
     failure()
     assert api.calls.count(f"GET {TOKENIZER}") == 2
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """A folder with the encoder, where the hub's client would have put it."""
+    folder = tmp_path / "models--Xenova--all-MiniLM-L6-v2" / "snapshots" / REVISION
+    (folder / "onnx").mkdir(parents=True)
+    for name in (minilm_files.TOKENIZER, minilm_files.NETWORK):
+        shutil.copyfile(checked_file(name, os.environ.get("KGFLOW_ENCODER")), folder / name)
+    return folder
+
+
+def test_a_cached_encoder_makes_no_request(copy, api, failure):
+    assert kgflow.Model.load().featurizer.encoder.name == "minilm"
+    assert api.calls == []
+
+
+def test_one_changed_weight_is_found_in_the_cache_and_in_a_folder(copy, failure):
+    with (copy / minilm_files.NETWORK).open("r+b") as file:
+        file.seek(50_000_000)
+        file.write(b"\0\0\0\0")
+    assert "model.onnx: the encoder is damaged" in failure()
+    with pytest.raises(ModelError, match=f"SHA-256.*Copy onnx/model.onnx .* {REVISION}"):
+        kgflow.Model.load(encoder=copy)
+
+
+def test_another_revision_in_the_cache_is_not_used(copy, api, failure):
+    copy.rename(copy.with_name("b" * 40))
+    (copy.parents[1] / "refs").mkdir()
+    (copy.parents[1] / "refs" / "main").write_text("b" * 40)
+    api.on(f"HEAD {TOKENIZER}", Answer(status=401))
+    assert "cannot be downloaded" in failure()

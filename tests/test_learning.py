@@ -1,11 +1,9 @@
 """Training, evaluating and storing models."""
 
 import json
-from pathlib import Path
 
 import pytest
 from conftest import ROOT, action, calls
-from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import load_file, save_file
 
 import kgflow
@@ -13,7 +11,8 @@ from kgflow.errors import ModelError
 from kgflow.fitting.examples import Corpus, catalog_examples, read_examples
 from kgflow.fitting.grading import ndcg
 from kgflow.learning.training import train_from_scratch
-from kgflow.networks.encoders import MINILM_REPOSITORY, Spelling
+from kgflow.networks.encoders import Spelling
+from kgflow.networks.minilm_files import TOKENIZER, checked_file
 
 OFFLINE = ("--model", "offline")
 # Nothing in the action's own text is like the way its users speak of it.
@@ -160,7 +159,7 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path):
 
 
 def test_the_encoder_can_come_from_a_folder(bundled, default_model):
-    folder = Path(try_to_load_from_cache(MINILM_REPOSITORY, "tokenizer.json")).parent
+    folder = checked_file(TOKENIZER, None).parent
     models = default_model, kgflow.Model.load(encoder=folder)
     first, second = (kgflow.Planner(bundled, model=each).plan("email john") for each in models)
     assert first == second

@@ -1,29 +1,21 @@
 """Frozen vectors for words and sentences: MiniLM's, or for the offline model their spelling."""
 
+import os
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kgflow.errors import ModelError
+from kgflow.networks.minilm_files import NETWORK, TOKENIZER, checked_file
 from kgflow.support.files import StrPath
 
 Vectors = NDArray[np.float32]
 Numbers = NDArray[np.intp]
 Encoding = tuple[Vectors, Vectors]
 """A unit vector for each word, and one for the sentence."""
-
-MINILM_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-_MINILM_FILES = ("tokenizer.json", "onnx/model.onnx")
-_HUB_REFUSALS = {
-    401: "it refuses your token. Unset HF_TOKEN or run `hf auth logout`: the encoder needs none",
-    429: "it limits how often you may ask. Try again later, or set HF_TOKEN",
-}
 
 
 class Encoder(Protocol):
@@ -43,23 +35,19 @@ class MiniLM:
     size = 384
 
     def __init__(self, folder: StrPath | None = None) -> None:
+        # Unless this is set when it is imported, it keeps a device id and reports to its vendor.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # the offline model needs neither
         from tokenizers import Tokenizer
 
-        tokenizer, network = (
-            _in_folder(folder, f) if folder else _from_hub(f) for f in _MINILM_FILES
-        )
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for Windows, and a program that imported it first
+        tokenizer, network = checked_file(TOKENIZER, folder), checked_file(NETWORK, folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # threads that plan at once do not compete
         options.log_severity_level = 3
-        with _loading(tokenizer, folder):
-            self._tokenizer = Tokenizer.from_file(tokenizer)
-        with _loading(network, folder):
-            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-        if self._session.get_outputs()[0].shape[-1] != self.size:
-            raise ModelError(f"{network}: this is not {MINILM_REPOSITORY}. Use that encoder.")
-        self.fingerprint = f"{self.name} {Path(network).stat().st_size}"
+        self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        self.fingerprint = f"{self.name} {network.stat().st_size}"
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(512)
 
@@ -115,52 +103,3 @@ def _spelling(word: str) -> Vectors:
             code = zlib.crc32(marked[start : start + size])
             vector[code % Spelling.size] += 1 if code >> 31 else -1
     return unit(vector)
-
-
-@contextmanager
-def _loading(file: str, folder: StrPath | None) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # both libraries raise bare Exceptions
-        remedy = f"Copy that file of {MINILM_REPOSITORY} there again."
-        if not folder:  # the file is a link, which the hub's client would only make again
-            cached = next(each for each in Path(file).parents if each.name == "snapshots").parent
-            remedy = f"Delete {cached}, and it is downloaded again."
-        raise ModelError(f"{file}: the encoder is damaged. {remedy}") from error
-
-
-def _in_folder(folder: StrPath, name: str) -> str:
-    path = Path(folder).expanduser() / name
-    if not path.is_file():
-        raise ModelError(f"{path}: no such file. Copy {name} of {MINILM_REPOSITORY} there.")
-    return str(path)
-
-
-def _from_hub(name: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(MINILM_REPOSITORY, name)
-    if isinstance(cached, str):  # once it is here, planning never goes to the network
-        return cached
-    try:
-        return str(hf_hub_download(MINILM_REPOSITORY, name))
-    except Exception as error:  # its HTTP client's errors have no common base with its own
-        raise ModelError(
-            f"The encoder {MINILM_REPOSITORY} (90 MB) cannot be downloaded from the model hub: "
-            f"{_why(error)}. Or use --model offline, which needs no download, or give a folder "
-            "with a copy as --encoder."
-        ) from error
-
-
-def _why(error: BaseException) -> str:
-    from huggingface_hub.errors import LocalEntryNotFoundError, OfflineModeIsEnabled
-
-    if isinstance(error, LocalEntryNotFoundError):  # which stands for any failed request
-        error = error.__cause__ or error
-    if isinstance(error, OfflineModeIsEnabled):
-        return "HF_HUB_OFFLINE is set. Unset it once"
-    if status := getattr(getattr(error, "response", None), "status_code", None):
-        return _HUB_REFUSALS.get(status, f"it answers {status}. Try again later")
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}. Set HF_HUB_CACHE to a folder with room for it"
-    return f"no whole reply came ({type(error).__name__}). Check the connection"
