@@ -34,6 +34,7 @@ evaluation: .venv/installed build/directory
 	$(BIN)/python -m benchmarks.accuracy $(DATA)
 	$(BIN)/python -m benchmarks.paper $(DATA)/utterances
 	$(BIN)/python -m benchmarks.corrections $(DATA)
+	$(BIN)/python -m benchmarks.tasks $(DATA)/tasks/dev
 	$(BIN)/python -m benchmarks.directory build/directory/api $(DATA)/utterances
 
 # Only its documents are used: nothing in the package is run.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import kgflow
 from kgflow.learning.calls import Solved, read_requests
+from kgflow.learning.evaluation import Evaluation, Measure
 
 Api = tuple[kgflow.Planner, list[Solved]]
 HEAD = (
@@ -23,18 +24,21 @@ def api(document: Path, requests: Path, model: kgflow.Model) -> Api:
     return kgflow.Planner(catalog, model=model), read_requests(requests, catalog)
 
 
-def accuracy(name: str, apis: list[Api]) -> None:
-    def measured(case: object, key: str) -> float:
-        found = [each.measures[key] for each in results[case]]
-        return sum(each.value * each.count for each in found) / sum(each.count for each in found)
+def pooled(results: list[Evaluation], key: str) -> Measure:
+    """One measure over the requests of several APIs."""
+    found = [each.measures[key] for each in results if key in each.measures]
+    count = sum(each.count for each in found)
+    return Measure(sum(each.value * each.count for each in found) / count, count)
 
+
+def accuracy(name: str, apis: list[Api]) -> None:
     results = {
         case: [
             kgflow.evaluate(p, [replace(r, text=case(r.text)) for r in rows]) for p, rows in apis
         ]
         for case in (str, str.lower)
     }
-    cells = [measured(str, key) for key in ("exact", "exact5", "path", "length")]
-    cells += [measured(str.lower, key) for key in ("exact", "exact5")]
+    cells = [pooled(results[str], key).value for key in ("exact", "exact5", "path", "length")]
+    cells += [pooled(results[str.lower], key).value for key in ("exact", "exact5")]
     count = sum(bool(row.solutions) for _, rows in apis for row in rows)
     print(f"| {name} | {count} | {' | '.join(f'{cell:.2f}' for cell in cells)} |")

@@ -1,29 +1,20 @@
 """`kgflow train` and `kgflow evaluate`."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
-from rich.console import RenderableType
 
 import kgflow
 from kgflow.cli import options
 from kgflow.cli.setup import Setup
-from kgflow.cli.terminal import emit, note, progress_bars, refuse_to_overwrite_inputs, table
+from kgflow.cli.terminal import emit, note, progress_bars, refuse_to_overwrite_inputs
 from kgflow.errors import InputError
 from kgflow.fitting.examples import Example, read_examples
-from kgflow.formats.json import plan_json
-from kgflow.formats.text import plan_text, printable
 from kgflow.learning.ratings import Ratings, ratings_path, read_ratings
 from kgflow.search.slots import SlotMap
-
-if TYPE_CHECKING:
-    from kgflow.learning.evaluation import Evaluation
 
 _files = click.argument("files", nargs=-1, metavar="[FILE]...")
 _ratings = click.option(
@@ -95,7 +86,7 @@ def train(
     "--fail-under",
     type=click.FloatRange(0, 1),
     metavar="SHARE",
-    help="Exit with 1 where less than this share of the utterances is right.",
+    help="Exit with 1 where less than this share of the utterances is fully right.",
 )
 @options.setup(options.shapes, options.model)
 @options.output("text", "json")
@@ -111,11 +102,14 @@ def evaluate(
 ) -> None:
     """Measure the planner, and list its misses.
 
-    A FILE has what `kgflow train` reads, or requests with their right calls:
+    A FILE has what `kgflow train` reads, or requests with their right calls and values:
 
     \b
-      {"query": "close the login issue", "solutions": [["GET /issues", "PATCH /issues/{id}"]]}
+      {"query": "close the login issue",
+       "solutions": [["GET /issues", "PATCH /issues/{id}"]],
+       "values": [{"text": "login", "finds": "issue"}, {"key": "state", "value": "closed"}]}
     """
+    from kgflow.cli.measures import report
     from kgflow.fitting.grading import read_graded_inputs
     from kgflow.learning.calls import read_requests
 
@@ -136,33 +130,10 @@ def evaluate(
     with progress_bars() as progress:
         result = kgflow.evaluate(planner, requests, rated, inputs=graded, progress=progress)
 
-    emit(_rendered(result, format, misses=misses), output)
+    emit(report(result, format, misses=misses), output)
     if fail_under is not None and result.score < fail_under:
         note(f"{result.score:.3f} of the utterances are right, which is under {fail_under:g}.")
         sys.exit(1)
-
-
-def _rendered(result: "Evaluation", format: str, *, misses: bool) -> list[RenderableType]:
-    from kgflow.learning.calls import Solved
-    from kgflow.learning.evaluation import MEASURES
-
-    def expected(row: "Example | Solved") -> str:
-        if isinstance(row, Solved):
-            return " or ".join(map(", ".join, row.solutions)) or "out_of_scope"
-        return row.goal.name if row.goal else "out_of_scope"
-
-    missed = [(expected(row), plan) for row, plan in result.misses if misses]
-    if format == "json":
-        answer: dict[str, object] = {key: asdict(each) for key, each in result.measures.items()}
-        if misses:
-            answer["misses"] = [{"expected": right} | plan_json(plan) for right, plan in missed]
-        return [json.dumps(answer, indent=2)]
-    parts: list[RenderableType] = []
-    for right, plan in missed:
-        first = plan_text(replace(plan, flows=plan.flows[:1]))
-        parts += [printable(f"> {plan.utterance}  (should be {right})"), first, ""]
-    rows = ((MEASURES[key], f"{m.value:.3f}", str(m.count)) for key, m in result.measures.items())
-    return [*parts, table(("measure", "value", "utterances"), rows)]
 
 
 def _latest_ratings(paths: Sequence[str], catalog: kgflow.Catalog) -> list[Ratings]:

@@ -20,7 +20,7 @@ from kgflow.fitting.grading import (
     readings,
 )
 from kgflow.language.requests import Request
-from kgflow.learning.calls import Solved, judge_calls, read_requests
+from kgflow.learning.calls import Solved, grade_doubts, grade_plan, read_requests
 from kgflow.learning.pools import NOW, Pool, rated_pool
 from kgflow.learning.ratings import Ratings, read_ratings
 from kgflow.planning.planner import Planner
@@ -28,20 +28,28 @@ from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent
 
 MEASURES = {
+    "goal_call": "Right goal, first flow",
     "exact": "Exact calls, first flow",
     "exact5": "Exact calls, among five flows",
     "path": "Correct path: right calls among the first flow's",
     "length": "Mean calls in the first flow",
+    "wrongly_declined": "Wrongly declined",
+    "right_plain": "Fully right, plain",
+    "right_operators": "Fully right, with operators",
     "goal_forced": "Goal P@1, forced choice",
     "goal": "Goal right, declining on",
     "declined": "Out of scope declined",
+    "refused": "Out of scope declined or doubted",
     "flow_given_goal": "First flow fully right, given the goal",
     "flow": "First flow fully right, end to end",
     "slot_f1": "Slot F1, exact spans, given the goal",
+    "wrong_writes": "Wrong writes with no doubt",
+    "right_writes": "Right writes with no doubt",
     "rated_p1": "Rated flows: P@1",
     "rated_ndcg": "Rated flows: NDCG",
     "rated_ndcg5": "Rated flows: NDCG@5",
 }
+_TOP = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +65,15 @@ class Evaluation:
     """By the keys of `MEASURES`, for those that the data allows."""
     misses: tuple[tuple[Example | Solved, Plan], ...]
     """The examples whose first flow is not fully right, or that were not declined."""
+    count: int = 0
+    """How many utterances were planned."""
 
     @property
     def score(self) -> float:
-        """The share of the utterances that are right, or with only ratings their P@1."""
-        keys: list[str] = [key for key in ("exact", "flow", "declined") if key in self.measures]
-        measures = [self.measures[key] for key in keys or ["rated_p1"]]
-        return sum(each.value * each.count for each in measures) / sum(m.count for m in measures)
+        """The share of the utterances that are no miss, or with only ratings their P@1."""
+        if not self.count:
+            return self.measures["rated_p1"].value
+        return (self.count - len(self.misses)) / self.count
 
 
 def evaluate(
@@ -99,9 +109,18 @@ def evaluate(
     results: dict[str, list[float]] = defaultdict(list)
     annotated = [each for each in examples if isinstance(each, Example)]
     solved = [each for each in examples if isinstance(each, Solved)]
-    by_calls, missed = judge_calls(planner, solved, progress)
-    results.update(by_calls)
-    misses: list[tuple[Example | Solved, Plan]] = [*missed]
+    misses: list[tuple[Example | Solved, Plan]] = []
+
+    def record(grades: dict[str, float]) -> None:
+        for key, grade in grades.items():
+            results[key].append(grade)
+
+    for done, request in enumerate(solved, 1):
+        plan = planner.plan(request.text, k=_TOP, now=NOW)
+        record(grade_plan(request, plan))
+        if not request.is_met_by(plan):
+            misses.append((request, plan))
+        progress("Planning", done, len(solved))
     spans = []
     for done, example in enumerate(annotated, 1):
         plan = planner.plan(example.text, k=1, now=NOW)
@@ -117,6 +136,7 @@ def evaluate(
             results["flow_given_goal"].append(is_right(given, example))
             results["flow"].append(is_right(plan, example))
             spans.append(_span_counts(planner, given.flows[:1], example, example.goal))
+        record(grade_doubts(plan, is_right(plan, example)))
         if not results["flow" if example.goal else "declined"][-1]:
             misses.append((example, plan))
         progress("Planning", done, len(annotated))
@@ -128,7 +148,8 @@ def evaluate(
     measures = {key: Measure(fmean(each), len(each)) for key, each in results.items()}
     if inputs is None and (total := sum(read + marked for _, read, marked in spans)):
         measures["slot_f1"] = Measure(2 * sum(right for right, _, _ in spans) / total, len(spans))
-    return Evaluation({key: measures[key] for key in MEASURES if key in measures}, tuple(misses))
+    in_order = {key: measures[key] for key in MEASURES if key in measures}
+    return Evaluation(in_order, tuple(misses), len(examples))
 
 
 def _likeliest_goal(planner: Planner, utterance: str) -> Action:
