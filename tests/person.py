@@ -6,7 +6,10 @@ import kgflow
 class Person(kgflow.Dialogue):
     """`answers` are typed in turn, and `picks` are words of the options to choose."""
 
-    def __init__(self, *answers, picks=(), consents=True, happened=None, tries_another=False):
+    def __init__(
+        self, *answers, picks=(), consents=True, confirms=False, happened=None, tries_another=False
+    ):
+        self.confirms, self.doubted = confirms, []
         self.answers, self.picks = list(answers), list(picks)
         self.consents, self.happened, self.tries_another = consents, happened, tries_another
         self.questions, self.options, self.previews, self.offers = [], [], [], []
@@ -19,6 +22,10 @@ class Person(kgflow.Dialogue):
         self.options.append([each.label for each in options])
         words = self.picks.pop(0) if self.picks else None
         return [place for place, each in enumerate(options) if words and words in each.label]
+
+    def confirm(self, flow):
+        self.doubted.append(flow)
+        return self.confirms
 
     def consent(self, call):
         self.previews.append(call)

@@ -37,6 +37,7 @@ class Chooser:
         show(plan_text(plan))
         while answer := self.prompts.which_flow(len(plan.flows)):
             if answer in map(str, range(1, len(plan.flows) + 1)):
+                self.prompts.shown = plan.flows[int(answer) - 1]
                 return self._chosen(plan, int(answer))
             if answer.isdecimal():
                 continue
@@ -49,6 +50,7 @@ class Chooser:
         return None
 
     def _chosen(self, plan: Plan, number: int) -> Plan:
+        self.prompts.chosen = plan.flows[number - 1]
         if plan.utterance:
             self._save(self.plan_for(None), plan.flows[number - 1])
         left_out = plan.left_out if number == 1 else ()  # it is said of the first flow

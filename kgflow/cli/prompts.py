@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import click
 from rich.text import Text
@@ -12,7 +13,7 @@ from kgflow.core.flow import Flow
 from kgflow.core.run import Call, Item, Outcome
 from kgflow.execution.dialogue import Dialogue, Question
 from kgflow.formats.runs import call_line, preview
-from kgflow.formats.text import flow_text, printable
+from kgflow.formats.text import doubt_lines, flow_text, printable
 
 
 class Prompts(Dialogue):
@@ -26,6 +27,10 @@ class Prompts(Dialogue):
         self.offers_others = False
         """Whether the user may ask for other flows in place of giving consent."""
         self.wants_others = False
+        self.chosen: Flow | None = None
+        """The flow that the user has picked among the plan's, which confirms it."""
+        self.shown: Flow | None = None
+        """The flow that is on the screen, with its doubts."""
 
     def ask(self, question: Question) -> str | None:
         if self.attended and question.problem:
@@ -47,15 +52,21 @@ class Prompts(Dialogue):
                 return [int(part) - 1 for part in parts]
         return ()
 
+    def confirm(self, flow: Flow) -> bool:
+        if flow is self.chosen:
+            self.show_doubts(flow)
+            return True
+        if flow is not self.shown:  # with nobody there, the reason for stopping has the doubts
+            show(flow_text(flow if self.attended else replace(flow, doubts=())))
+        return self._agrees("Is this flow what you asked for?")
+
+    def show_doubts(self, flow: Flow) -> None:
+        for line in doubt_lines(flow) if flow is not self.shown else ():
+            show(line)
+
     def consent(self, call: Call) -> bool:
         show(Text.assemble(("→ ", "bold red"), preview(call)))
-        if self._yes:
-            return True
-        if not self.offers_others:
-            return bool(self._confirm("Go ahead? [y/N]"))
-        answer = self._one_of("Go ahead? (o for other flows) [y/N]", "yes", "no", "other")
-        self.wants_others = answer == "other"
-        return answer == "yes"
+        return self._yes or self._agrees("Go ahead?")
 
     def which_flow(self, count: int) -> str:
         """A number, an action's name, or nothing."""
@@ -66,11 +77,12 @@ class Prompts(Dialogue):
         if self._outcome is not None:
             return self._outcome
         show(Text.assemble(("? ", "bold red"), preview(call)))
-        return self._confirm("The outcome of this is unknown. Did it happen? [y/n, Enter to stop]")
+        return self._yes_or_no("Its outcome is unknown. Did it happen? [y/n, Enter to stop]")
 
     def accept(self, flow: Flow, reason: str) -> bool:
         show(Text.assemble(f"{printable(reason)} The next flow is:\n", flow_text(flow)))
-        return bool(self._confirm("Try it? [y/N]"))
+        self.shown = flow
+        return bool(self._yes_or_no("Try it? [y/N]"))
 
     def report(self, call: Call) -> None:
         if call.writes:  # another flow might make the same write again
@@ -80,7 +92,14 @@ class Prompts(Dialogue):
         else:
             show(call_line(call, is_goal=call.step.action.iri in self.goals))
 
-    def _confirm(self, question: str) -> bool | None:
+    def _agrees(self, question: str) -> bool:
+        if not self.offers_others:
+            return bool(self._yes_or_no(f"{question} [y/N]"))
+        answer = self._one_of(f"{question} (o for other flows) [y/N]", "yes", "no", "other")
+        self.wants_others = answer == "other"
+        return answer == "yes"
+
+    def _yes_or_no(self, question: str) -> bool | None:
         answer = self._one_of(question, "yes", "no")
         return answer == "yes" if answer else None
 

@@ -53,14 +53,16 @@ def _values(ctx: click.Context, _: click.Parameter, pairs: Sequence[str]) -> dic
     "number",
     type=click.IntRange(1, _MOST_OFFERED),
     metavar="N",
-    help="Run the Nth flow of `kgflow plan`, and mark it as the right one.",
+    help="Run the Nth flow of `kgflow plan`, despite its doubts, and mark it as right.",
 )
 @click.option(
     "--ratings",
     metavar="FILE",
     help="Where a chosen flow is saved for `kgflow train`.  [env var: KGFLOW_RATINGS]",
 )
-@click.option("-y", "--yes", is_flag=True, help="Consent to each write. It never makes a choice.")
+@click.option(
+    "-y", "--yes", is_flag=True, help="Consent to each write. It settles no choice and no doubt."
+)
 @click.option("--dry-run", is_flag=True, help="Make the reads, and only show the writes.")
 @click.option("--sandbox", is_flag=True, help="Use sample servers on this machine, and no others.")
 @click.option("--resume", metavar="RUN", help="Go on with a run that stopped.")
@@ -153,6 +155,8 @@ def run(
         def carry_out(plan: Plan) -> Run:
             prompts.goals = plan.flows[0].goals
             prompts.offers_others, prompts.wants_others = bool(words), False
+            if dry_run and plan.flows[0].writes:
+                prompts.show_doubts(plan.flows[0])
             return runner.run(plan, values=values, now=now, dry_run=dry_run, notes=setup.notes())
 
         done = runner.resume(resume, values=values) if resume else carry_out(plan)
@@ -174,8 +178,10 @@ def _announce(plan: Plan, history: "History", format: str, output: Path | None) 
         sys.exit(1)
     for id in history.unsettled():
         note(f"Run {id} has a write whose outcome is unknown. Settle it with --resume {id}.")
+    doubted = [doubt.phrase for doubt in plan.flows[0].doubts if doubt.phrase]
     for part in plan.left_out:
-        note(f'Left out "{part.phrase.text}": {part.reason}')
+        if not any(part.phrase.overlaps(each.start, each.end) for each in doubted):
+            note(f'Left out "{part.phrase.text}": {part.reason}')
 
 
 def _finish(run: Run, format: str, output: Path | None, *, sandbox: bool, attended: bool) -> None:

@@ -32,6 +32,10 @@ class Dialogue:
         """The places of the options that are meant: none, one, or if `question.many` several."""
         return ()
 
+    def confirm(self, flow: Flow) -> bool:
+        """Whether a person has seen the doubts of a flow that writes, and says that it is right."""
+        return False
+
     def consent(self, call: Call) -> bool:
         """Whether a write may be made with these values."""
         return False

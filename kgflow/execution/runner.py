@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from kgflow.catalog import Catalog
 from kgflow.catalog.bindings import template_variables
+from kgflow.core.action import Action
 from kgflow.core.flow import Flow, Plan
 from kgflow.core.run import CALL_TIMEOUT, MAX_REPLY, Call, Outcome, Run, RunStatus
 from kgflow.core.step import Source, Step
@@ -27,6 +28,7 @@ from kgflow.execution.masking import Mask
 from kgflow.execution.replies import compile_selector
 from kgflow.execution.steps import Steps
 from kgflow.execution.trace import Trace
+from kgflow.formats.text import printable
 from kgflow.support.clock import aware
 from kgflow.support.origins import origin_of
 
@@ -183,6 +185,7 @@ class Runner:
     def _take_steps(
         self, trace: Trace, mask: Mask, values: Mapping[str, Any], now: datetime
     ) -> None:
+        self._confirm(trace)
         given = match_values(trace.flow, values, strict=False)
         steps = Steps(
             Arguments(self.catalog, self._dialogue, trace, given, now),
@@ -195,6 +198,28 @@ class Runner:
         callers = [(step, self._caller(step)) for step in needed_steps(trace.flow, given)]
         for step, caller in callers:
             steps.take(step, caller)
+
+    def _confirm(self, trace: Trace) -> None:
+        """It comes before all else, so that nobody answers questions for the wrong flow."""
+        flow, is_dry_run = trace.flow, trace.path is None
+        if not flow.doubts or trace.confirmed or is_dry_run:
+            return
+        if not any(self._writes(step.action) for step in flow.steps):
+            return
+        if not self._dialogue.confirm(flow):
+            doubts = "".join(f"\n  {printable(doubt)}" for doubt in flow.doubts)
+            raise StoppedError(
+                f"The flow may not be what was asked for, so nothing was written.{doubts}\n"
+                "Say it otherwise. Or, if the flow is right, confirm it at a terminal or give "
+                "--flow N, its number in `kgflow plan`."
+            )
+        trace.confirm()
+
+    def _writes(self, action: Action) -> bool:
+        name = action.binding
+        return action.writes or (
+            isinstance(name, str) and find_function(name, self._functions).writes
+        )
 
     def _alternatives(
         self, trace: Trace, empty: Call, offers: list[Flow], now: datetime

@@ -36,6 +36,7 @@ class Trace:
         start: what the run was started with.
         calls: the latest call of each step of the flow that is being run.
         choices: the places of the results that the user chose, by step and output.
+        confirmed: whether a person has confirmed the flow, in spite of its doubts.
     """
 
     def __init__(self, id: str, path: Path | None, hide: Callable[[Any], Any]) -> None:
@@ -44,7 +45,7 @@ class Trace:
         self.flow = Flow((), ())
         self.calls: dict[str, Call] = {}
         self.choices: dict[str, list[int]] = {}
-        self.finished = False
+        self.confirmed = self.finished = False
         self._hide = hide
         self._prov = Provenance(id)
 
@@ -54,10 +55,14 @@ class Trace:
         self._append({"event": "start", "format": FORMAT_VERSION, **self.start}, quads)
 
     def follows(self, flow: Flow) -> None:
-        self.flow, self.calls, self.choices = flow, {}, {}
+        self.flow, self.calls, self.choices, self.confirmed = flow, {}, {}, False
         record = self._hide(flow_json(flow))
         quads = self._prov.plan(flow, self._hide)
         self._append({"event": "flow", "flow": record}, quads)
+
+    def confirm(self) -> None:
+        self.confirmed = True
+        self._append({"event": "confirmed"}, ())
 
     def chose(self, key: str, places: list[int]) -> None:
         self.choices[key] = places
@@ -94,8 +99,10 @@ class Trace:
                     self.start = record
                 case "flow":
                     self.flow = flow_from_json(reveal(record["flow"]), action_named)
-                    self.calls, self.choices = {}, {}
+                    self.calls, self.choices, self.confirmed = {}, {}, False
                     self._prov.plan(self.flow, self._hide)
+                case "confirmed":
+                    self.confirmed = True
                 case "choice":
                     self.choices[record["key"]] = record["places"]
                 case "call":

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from kgflow.core.run import Call, Item, Outcome, Run
 from kgflow.formats.json import Json, flow_json
-from kgflow.formats.text import printable
+from kgflow.formats.text import doubt_lines, printable
 
 _MARKS = {
     Outcome.DONE: ("✓", "green"),
@@ -22,7 +22,12 @@ def run_json(run: Run) -> Json:
     answer: Json = {"run": run.id, "status": run.status.value}
     answer |= {"reason": run.reason} if run.reason else {}
     answer |= {"trace": str(run.trace)} if run.trace else {}
-    return answer | {"flow": flow_json(run.flow), "calls": list(map(_call_json, run.calls))}
+    flow = flow_json(run.flow)
+    return answer | {
+        "doubts": flow["doubts"],
+        "flow": flow,
+        "calls": list(map(_call_json, run.calls)),
+    }
 
 
 def results_text(run: Run) -> Text:
@@ -37,7 +42,8 @@ def results_text(run: Run) -> Text:
             lines.append(Text("Done." if call.writes else "Nothing was found."))
         if not call.complete:
             lines.append(Text("These may not be all, or not just what you named.", "dim"))
-    return Text("\n").join(lines)
+    # Those of a flow that writes were shown before it ran.
+    return Text("\n").join(lines if run.flow.writes else [*lines, *doubt_lines(run.flow)])
 
 
 def _members(record: Any) -> Iterator[Text]:
