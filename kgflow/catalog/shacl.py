@@ -8,20 +8,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyoxigraph as ox
-from rdflib import RDF, SH, Graph, URIRef
+from rdflib import RDF, SH, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from kgflow.catalog.documents import Document, RdfSource, read_documents
 from kgflow.catalog.names import Names
-from kgflow.catalog.sparql import require_local
-from kgflow.catalog.spelling import unknown_terms
-from kgflow.catalog.store import merge
-from kgflow.errors import InputError, QueryError, did_you_mean
+from kgflow.catalog.shape_faults import faults, require_sound_terms
+from kgflow.catalog.shape_queries import DataGraph
+from kgflow.errors import InputError, QueryError
 from kgflow.namespace import PREFIXES
 from kgflow.support.terms import to_graph
 
 MAX_SHAPE_NESTING = 50
-# pySHACL keeps state in the shapes graph, and in its own modules.
+# pySHACL keeps state in the shapes graph and in its own modules, and so does rdflib's parser.
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -37,39 +36,74 @@ class Violation:
 
 
 class Shapes:
-    """SHACL shapes from files and graphs, which stay as they are."""
+    """SHACL shapes from files and graphs, which stay as they are.
 
-    def __init__(self, sources: Iterable[RdfSource]) -> None:
+    Bundled shapes alone run on the store, which is fast. With a user's, all run on an rdflib graph,
+    since pySHACL's Oxigraph adapter passes some data that breaks a SPARQL constraint.
+
+    Raises:
+        InputError: one of the user's shapes would not be checked as it is written.
+    """
+
+    def __init__(self, own: Iterable[RdfSource] = (), *, bundled: Iterable[RdfSource] = ()) -> None:
         self._graph = Graph(bind_namespaces="core")
         self._origins: dict[Node, str] = {}
-        self.documents = read_documents(sources)
+        users = read_documents(own)
+        self._has_own = bool(users)
+        self.documents = [*read_documents(bundled), *users]
         self._names = Names(self.documents)
-        for document in self.documents:
-            graph = to_graph(document.quads, document.prefixes)
-            _require_shapes(graph, document)
+        graphs = [(each, to_graph(each.quads, each.prefixes)) for each in self.documents]
+        for document, graph in graphs:
             self._graph += graph
             self._origins |= dict.fromkeys(graph.subjects(), document.name)
         for prefix, iri in self._names.prefixes.items():
             self._graph.bind(prefix, iri, replace=True)
+        self._prefixes = PREFIXES | dict(self._names.prefixes)
+        if users:
+            with _ONE_AT_A_TIME:
+                self._require_sound(graphs[-len(users) :])
+            _mend_for_pyshacl(self._graph)
 
-    def check(self, store: ox.Store) -> tuple[list[Violation], Graph]:
-        """The violations in a store, and the standard report. SHACL rules may add to the store.
+    def check(self, data: Iterable[ox.Quad]) -> tuple[list[Violation], Graph]:
+        """The violations in a store or in some quads, and the standard report.
 
         Raises:
             QueryError: a shape is not valid SHACL.
         """
         with _ONE_AT_A_TIME, _complaints_raised():
             try:
-                report = self._validate(store)
+                report = self._validate(self._as_graph(data) if self._has_own else _as_store(data))
             except TypeError:  # pySHACL's Oxigraph adapter cannot start a path from a literal
-                report = self._validate(to_graph(store, {}))
+                report = self._validate(self._as_graph(data))
         results = report.objects(report.value(None, RDF.type, SH.ValidationReport), SH.result)
         return [self._violation(report, result) for result in results], report
+
+    def _require_sound(self, graphs: Iterable[tuple[Document, Graph]]) -> None:
+        declared = {
+            str(prefix): str(namespace)
+            for node, namespace in self._graph.subject_objects(SH.namespace)
+            for prefix in self._graph.objects(node, SH.prefix)
+        }
+        prefixes = self._prefixes | declared
+        for document, graph in graphs:
+            require_sound_terms(graph, document, prefixes)
+        messages = (
+            f"{': '.join(dict.fromkeys([self._origins[node], self._name(node)]))}: {fault}"
+            for node, fault in faults(self._graph, prefixes)
+        )
+        if message := min(messages, default=""):
+            raise InputError(message)
+
+    def _as_graph(self, data: Iterable[ox.Quad]) -> Graph:
+        plain = to_graph(data, self._prefixes)
+        graph = DataGraph(plain.store, plain.identifier, plain.namespace_manager)
+        graph.prefixes = self._prefixes
+        return graph
 
     def _validate(self, data: ox.Store | Graph) -> Graph:
         from pyshacl import validate  # slow to import, and most loads never need it
 
-        advanced = (None, SH.target, None) in self._graph
+        advanced = self._has_own or (None, SH.target, None) in self._graph
         try:
             _, report, _ = validate(
                 data,  # type: ignore[arg-type]
@@ -80,7 +114,7 @@ class Shapes:
             )
             if not isinstance(report, Graph):
                 raise report
-        except (RuntimeError, SyntaxError, ValueError, re.error) as error:
+        except (RuntimeError, SyntaxError, ValueError, LookupError, re.error) as error:
             raise QueryError(_explain(error)) from error
         return report
 
@@ -99,11 +133,19 @@ class Shapes:
         )
 
     def _name(self, shape: Node | None) -> str:
-        """A shape's own name, or that of the shape it is a property of, or else its file's."""
-        for node in (shape, *self._graph.subjects(SH.property, shape)):
+        """A shape's own name, or that of the shape it is a part of, or else its file's."""
+        for node in (shape, *self._graph.subjects(SH.property | SH.sparql, shape)):
             if isinstance(node, URIRef):
                 return self._names.shorten(node)
         return self._origins.get(shape, "a shape") if shape else "a shape"
+
+
+def _as_store(data: Iterable[ox.Quad]) -> ox.Store:
+    if isinstance(data, ox.Store):
+        return data
+    store = ox.Store()
+    store.bulk_extend(data)
+    return store
 
 
 @contextmanager
@@ -132,25 +174,15 @@ def _explain(error: Exception) -> str:
     return f"A shape is not valid SHACL: {error}"
 
 
-def _require_shapes(graph: Graph, document: Document) -> None:
-    declared = {
-        str(graph.value(node, SH.prefix)): str(namespace)
-        for node, namespace in graph.subject_objects(SH.namespace)
-    }
-    for predicate in (SH.select, SH.ask, SH.construct):
-        for query in graph.objects(None, predicate):
-            try:
-                require_local(str(query), PREFIXES | document.prefixes | declared)
-            except QueryError as error:
-                raise QueryError(f"{document.name}: {error}") from error
-    terms = {str(term) for triple in graph for term in triple if isinstance(term, URIRef)}
-    used = {term.replace(str(SH), "sh:") for term in terms if term.startswith(str(SH))} - {"sh:"}
-    if not used:
-        raise InputError(f"{document.name}: it holds no SHACL shape. Is it a catalog?")
-    # A shape with a misspelt term would pass everything in silence.
-    known = {term.replace(str(SH), "sh:") for term in map(str, dir(SH))}
-    known |= {"sh:and", "sh:class", "sh:in", "sh:not", "sh:or"}  # keywords, which dir() leaves out
-    faults = list(unknown_terms(merge([document]), anywhere=True).values())
-    faults += [f"{term} is not in SHACL.{did_you_mean(term, known)}" for term in used - known]
-    if faults:
-        raise InputError(f"{document.name}: {min(faults)}")
+def _mend_for_pyshacl(graph: Graph) -> None:
+    """Spell out what SHACL implies and pySHACL would overlook."""
+    for shape in set(graph.subjects(SH.target)):
+        kind = SH.PropertyShape if (shape, SH.path, None) in graph else SH.NodeShape
+        graph.add((shape, RDF.type, kind))
+    for predicate in (SH.select, SH.ask):
+        for node, query in list(graph.subject_objects(predicate)):
+            # It binds a variable only if that stands after a space or a bracket somewhere.
+            variables = re.findall(r"(?<![\s{}()])[$?](?:this|value|currentShape)\b", str(query))
+            if variables:
+                graph.remove((node, predicate, query))
+                graph.add((node, predicate, Literal(f"{query}\n# {' '.join(variables)}")))

@@ -90,7 +90,7 @@ class Validator:
         graph = Graph(bind_namespaces="core")
         graph.bind("sh", SH)
         root = BNode()
-        for each in (Shapes([shipped("shapes", "catalog")]), *shapes):
+        for each in (Shapes(bundled=[shipped("shapes", "catalog")]), *shapes):
             violations, report = each.check(self._store)
             findings += map(self._from_violation, violations)
             _absorb(graph, root, report)

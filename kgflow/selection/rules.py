@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable
 from functools import cache
 
-import pyoxigraph as ox
 from rdflib import URIRef
 
 from kgflow.catalog import Catalog, RdfSource
@@ -25,7 +24,7 @@ class FlowRules:
     def __init__(self, catalog: Catalog, shapes: Iterable[RdfSource] = ()) -> None:
         own = list(shapes)
         self._catalog = catalog
-        self._shapes = Shapes([*sorted(shipped("shapes", "flows").glob("*.ttl")), *own])
+        self._shapes = Shapes(own, bundled=sorted(shipped("shapes", "flows").glob("*.ttl")))
         # The bundled shapes look at structure alone. A user's may look at any value.
         self._by_structure = not own
         self._verdicts: dict[Hashable, list[Violation]] = {}
@@ -94,9 +93,7 @@ class FlowRules:
             for binding in step.inputs:
                 if binding.source is Source.USER:
                     quads += self._describe(step.action.input(binding.key).type)
-        store = ox.Store()
-        store.bulk_extend(quads)
-        violations, _ = self._shapes.check(store)
+        violations, _ = self._shapes.check(quads)
         return sorted(
             (each for each in violations if each.severe), key=lambda v: (v.shape, v.message)
         )

@@ -1,0 +1,69 @@
+"""The SPARQL in users' shapes. rdflib runs it, as Oxigraph does not pre-bind as SHACL says."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from rdflib import Graph, URIRef
+from rdflib.paths import Path
+from rdflib.plugins.sparql import prepareQuery
+from rdflib.plugins.sparql.parserutils import CompValue
+from rdflib.plugins.sparql.sparql import Query
+from rdflib.query import Result
+
+from kgflow.errors import QueryError
+
+# rdflib would fetch what FROM and SERVICE name.
+_OTHER_GRAPHS = {"DatasetClause": "FROM", "ServiceGraphPattern": "SERVICE", "Graph": "GRAPH"}
+_NEVER = re.compile(r"FILTER\s*\(\s*false\s*\)", re.IGNORECASE)
+"""rdflib takes it for no filter at all."""
+
+
+class DataGraph(Graph):
+    """It parses each query once, where pySHACL would parse it for each focus node."""
+
+    prefixes: Mapping[str, str] = {}
+
+    def query(self, query_object: Any, *arguments: Any, **options: Any) -> Result:
+        return super().query(parsed(query_object, self.prefixes), *arguments, **options)
+
+
+def parsed(text: str, prefixes: Mapping[str, str]) -> Query:
+    """rdflib's parser is not thread-safe, so the caller holds a lock."""
+    return _parsed(str(text), tuple(prefixes.items()))
+
+
+def iris(query: Query) -> set[URIRef]:
+    return {each for each in _nodes(query.algebra) if isinstance(each, URIRef)}
+
+
+@lru_cache(maxsize=1000)
+def _parsed(text: str, prefixes: tuple[tuple[str, str], ...]) -> Query:
+    # As initNs, rdflib would keep only one of two prefixes for one namespace.
+    declarations = "".join(f"PREFIX {prefix}: <{iri}> " for prefix, iri in prefixes)
+    text = _NEVER.sub("FILTER(!true)", text)
+    try:
+        query = prepareQuery(declarations + text)
+    except RecursionError:
+        raise QueryError("A query in a shape is too deep to follow. Flatten it.") from None
+    except Exception as error:  # it raises bare Exceptions
+        raise QueryError(f"A query in a shape is not valid SPARQL: {error}") from error
+    for node in _nodes(query.algebra):
+        if isinstance(node, CompValue) and node.name in _OTHER_GRAPHS:
+            raise QueryError(
+                f"{_OTHER_GRAPHS[node.name]} is refused: a shape sees one graph. Remove it."
+            )
+    return query
+
+
+def _nodes(root: object) -> Iterator[object]:
+    stack = [root]
+    while stack:
+        yield (node := stack.pop())
+        if isinstance(node, dict):
+            stack += node.values()
+        elif isinstance(node, list | tuple):
+            stack += node
+        elif isinstance(node, Path):
+            stack += vars(node).values()
