@@ -1,5 +1,6 @@
-"""What an email says. The parser has no error of its own, and one bad mail must hide no other."""
+"""An email's header. The parser may raise anything, and one bad mail must hide no other."""
 
+import re
 from email import message_from_bytes, policy
 from email.headerregistry import HeaderRegistry, UnstructuredHeader
 from email.message import EmailMessage
@@ -7,16 +8,17 @@ from typing import Any
 
 from kgflow.connectors.periods import Period
 
-_OPENING = 200
+_THREAD = ("References", "In-Reply-To", "Message-ID")
 
 _HEADERS = HeaderRegistry()
-for _name in ("Content-Type", "Content-Transfer-Encoding"):  # read while it parses, and may raise
+# The first two are read while it parses, and may raise. An id that is a little off would be cut.
+for _name in ("Content-Type", "Content-Transfer-Encoding", *_THREAD):
     _HEADERS.map_to_type(_name, UnstructuredHeader)  # type: ignore[arg-type]
 _LENIENT = policy.default.clone(header_factory=_HEADERS)
 
 
-def letter_record(data: bytes, arrival: Period, *, unread: bool) -> dict[str, Any]:
-    message = message_from_bytes(data, policy=_LENIENT)
+def letter_record(header: bytes, text: str, arrival: Period, *, unread: bool) -> dict[str, Any]:
+    message = message_from_bytes(header, policy=_LENIENT)
     sender, subject = _header(message, "From"), _header(message, "Subject")
     details = [sender, subject or "(no subject)", str(arrival), "unread" if unread else ""]
     return {
@@ -26,8 +28,8 @@ def letter_record(data: bytes, arrival: Period, *, unread: bool) -> dict[str, An
         "subject": subject,
         "received": arrival.start.isoformat(),
         "unread": unread,
-        "thread": f"{_header(message, 'References')} {_header(message, 'Message-ID')}".split(),
-        "text": _opening(message),
+        "thread": _thread(message),
+        "text": text,
         "label": " · ".join(filter(None, details)),
     }
 
@@ -46,10 +48,14 @@ def _addresses(message: EmailMessage, name: str) -> list[str]:
     return [each.encode(errors="surrogateescape").decode(errors="replace") for each in found]
 
 
-def _opening(message: EmailMessage) -> str:
-    try:
-        body = message.get_body(("plain",))
-        text = " ".join(body.get_content().split()) if body else ""
-    except Exception:  # an unknown charset, or a part cut in two
-        return ""
-    return text if len(text) <= _OPENING else f"{text[:_OPENING].rpartition(' ')[0]}…"
+def _thread(message: EmailMessage) -> list[str]:
+    """The References of a reply to it (RFC 5322, 3.6.4)."""
+    references, parents, own = (_ids(_header(message, name)) for name in _THREAD)
+    earlier = dict.fromkeys([*references, *parents[:1]])
+    return [*(each for each in earlier if each not in own[:1]), *own[:1]]
+
+
+def _ids(text: str) -> list[str]:
+    """Clients put comments and commas between them, fold them, or leave out the brackets."""
+    found = re.findall(r"<([^<>]+)>", text) or re.findall(r"^\S+@\S+$", text)
+    return [f"<{each.replace(' ', '')}>" for each in found]

@@ -8,6 +8,7 @@ from typing import Any
 
 from imapclient.exceptions import IMAPClientError
 
+from kgflow.connectors.bodies import Bodies
 from kgflow.connectors.contacts import mailboxes, people
 from kgflow.connectors.letters import letter_record
 from kgflow.connectors.mail_servers import imap
@@ -23,7 +24,7 @@ _MOST_LISTED = 20
 _MOST_SCANNED = 1000
 _SEARCHED_AT_ONCE = 50_000
 """The matches come in one line, and imaplib reads none that is longer than 1 MB."""
-_PARTS = ["FLAGS", "BODY.PEEK[HEADER]", "BODY.PEEK[TEXT]<0.4096>"]
+_PARTS = ["FLAGS", "BODY.PEEK[HEADER]"]
 _HOLDS_NO_MAIL = re.compile(r"\\(noselect|nonexistent)")
 _USES = {"spam": "junk", "bin": "trash", "deleted": "trash", "draft": "drafts", "outbox": "sent"}
 
@@ -133,12 +134,12 @@ def _read(
     for start in range(0, len(wanted), _MOST_LISTED + 1):
         batch = wanted[start : start + _MOST_LISTED + 1]
         fetched = client.fetch(batch, _PARTS)
+        bodies = Bodies(client, batch)
         for uid in batch:
             parts = fetched.get(uid, {})
             if header := parts.get(b"BODY[HEADER]"):
-                data = header + (parts.get(b"BODY[TEXT]<0>") or b"")
                 unread = b"\\seen" not in map(bytes.lower, parts.get(b"FLAGS", ()))
-                yield uid, letter_record(data, arrivals[uid], unread=unread)
+                yield uid, letter_record(header, bodies.opening(uid), arrivals[uid], unread=unread)
 
 
 def _fetch(client: Any, uids: list[int], item: str) -> dict[int, Any]:
