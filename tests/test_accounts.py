@@ -131,3 +131,52 @@ def test_a_secret_needs_tls_off_loopback(call, api, monkeypatch):
 def test_the_sandbox_calls_no_other_server(call, api, sandbox):
     assert "outside the sandbox" in call(GET, accounts=sandbox).reason
     assert api.calls == []
+
+
+@pytest.fixture(params=["--config", "KGFLOW_CONFIG"])
+def refused(request, cli, tmp_path, monkeypatch):
+    """What a run prints whose config file has some text, and that file."""
+
+    def run(text, *arguments):
+        path = tmp_path / "work.toml"
+        path.write_text(text)
+        if request.param == "KGFLOW_CONFIG":
+            monkeypatch.setenv("KGFLOW_CONFIG", str(path))
+        else:
+            arguments += ("--config", path)
+        return " ".join(cli("run", "--yes", *arguments, status=1).output.split()), path
+
+    return run
+
+
+MAIL = ("--set", "to=ana@example.org", "--set", "subject=a", "--set", "message=b")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "reason"),
+    [
+        ("smtp", ("--goal", "send_email", *MAIL), "535 5.7.8 Authentication credentials invalid"),
+        ("imap", ("--goal", "find_emails"), "Invalid authentication credentials"),
+        ("caldav", ("--goal", "find_events"), "Access to the requested resource forbidden"),
+    ],
+)
+def test_a_failed_login_gives_the_reason_and_the_file(refused, sandbox, name, arguments, reason):
+    account = sandbox.get(name)
+    text = f'[{name}]\nurl = "{account.url}"\nuser = "{account.user}"\npassword = "mistyped"'
+    printed, path = refused(text, *arguments)
+    assert reason in printed
+    assert f"Set password under [{name}] in {path}," in printed
+    assert "mistyped" not in printed
+    assert f"Set url under [{name}] in {path}," in refused("", *arguments)[0]
+
+
+def test_a_refused_request_gives_the_reason_and_the_file(refused, turtle, api, monkeypatch):
+    api.on("GET /a", Answer({"error": "The token has expired"}, status=401))
+    catalog = turtle(f':shop kgf:baseUrl "{api.url}" .', action("go", extra=http("GET", "/a")))
+    arguments = "-c", catalog, "--goal", "go"
+    for text in ("", f'[shop]\nurl = "{api.url}"\ntoken = "from-the-file"'):
+        printed, path = refused(text, *arguments)
+        assert "The token has expired" in printed
+        assert f"Set token under [shop] in {path}," in printed
+    monkeypatch.setenv("KGFLOW_SHOP_TOKEN", "from-the-environment")
+    assert "Change KGFLOW_SHOP_TOKEN, which overrides" in refused(text, *arguments)[0]

@@ -1,9 +1,11 @@
 """Mail against Dovecot and aiosmtpd, with TLS."""
 
+import base64
 import grp
 import imaplib
 import os
 import pwd
+import quopri
 import shutil
 import ssl
 import subprocess
@@ -44,6 +46,7 @@ default_internal_group = {group}
 default_login_user = {user}
 first_valid_uid = 1
 auth_failure_delay = 0
+auth_mechanisms = plain xoauth2
 auth_username_chars =
 mail_location = maildir:{folder}/mail
 passdb {{
@@ -324,3 +327,151 @@ def test_malformed_mail_is_read_answered_and_forwarded(say, dovecot, authority, 
     assert taken[0].rcpt_tos == ["zoë@example.org"]
     (attached,) = message_from_bytes(taken[1].content, policy=policy.default).iter_attachments()
     assert attached.get_content() == letter
+
+
+def part(kind, content, *headers, encoding="8bit", charset="utf-8"):
+    data = content.encode(charset) if isinstance(content, str) else content
+    data = {"base64": base64.encodebytes, "quoted-printable": quopri.encodestring}.get(
+        encoding.lower(), bytes
+    )(data)
+    lines = [f"Content-Type: {kind}; charset={charset}", f"Content-Transfer-Encoding: {encoding}"]
+    return "\n".join([*lines, *headers, "", ""]).encode() + data
+
+
+def multipart(subtype, *parts):
+    boundary = f"={len(b''.join(parts))}=".encode()
+    inside = b"".join(b"--%s\n%s\n" % (boundary, each) for each in parts)
+    head = b'Content-Type: multipart/%s; boundary="%s"' % (subtype.encode(), boundary)
+    return b"%s\n\n%s--%s--\n" % (head, inside, boundary)
+
+
+WORDS = "Olá Zoë & Ben, lunch is €5."
+HTML = f"""<!DOCTYPE html><html><head><title>News</title><style>{"p {color: red} " * 2000}</style>
+<!--[if mso]><xml>96</xml><![endif]--></head><body><div>&zwnj;&nbsp;&#847; </div><p>Ol&aacute;
+<b>Z</b>oë &amp; Ben,</p><p>lunch<br>is €5.</p><script>track()</script></body></html>"""
+PDF = part("application/pdf", bytes(300_000), "Content-Disposition: attachment", encoding="base64")
+PLAIN, RICH = part("text/plain", WORDS), part("text/html", HTML, encoding="quoted-printable")
+BODIES = {
+    "html": part("text/html", HTML),
+    "html in base64": part("TEXT/HTML", HTML, encoding="BASE64"),
+    "html in quoted-printable": RICH,
+    "windows-1252": part("text/html", HTML, encoding="base64", charset="windows-1252"),
+    "utf-16": part("text/plain", WORDS, encoding="base64", charset="utf-16"),
+    "an unknown charset": PLAIN.replace(b"utf-8", b"unheard-of"),
+    "no type": b"\n" + WORDS.encode(),
+    "after an attachment": multipart("mixed", PDF, PLAIN),
+    "after attached text": multipart(
+        "mixed", part("text/plain", "a,b", "Content-Disposition: attachment; filename=a"), RICH
+    ),
+    "after an attached mail": multipart(
+        "mixed", b"Content-Type: message/rfc822\n\nSubject: Old\n\nOld words.\n", PLAIN
+    ),
+    "around an attachment": multipart(
+        "mixed", part("text/plain", WORDS[:7]), PDF, part("text/plain", WORDS[7:])
+    ),
+    "both forms": multipart("alternative", PLAIN, part("text/html", "<p>Other words</p>")),
+    "a blank plain form": multipart("alternative", part("text/plain", " \n"), RICH),
+    "nested": multipart(
+        "mixed", PDF, multipart("alternative", multipart("related", RICH, part("image/png", "x")))
+    ),
+}
+
+
+@pytest.fixture(params=["dovecot", "pymap"])
+def inbox(request, bundled):
+    """Puts letters into a real server's inbox for one test, and gives its IMAP account."""
+    on_dovecot = request.param == "dovecot"
+    account = (
+        request.getfixturevalue("dovecot")["imap"]
+        if on_dovecot
+        else request.getfixturevalue("sandbox").get("imap")
+    )
+    with clients.imap(kgflow.Accounts([account])) as client:
+
+        def put(*letters):
+            for letter in letters:
+                client.append("INBOX", None, None, b"From: Kim <kim@example.org>\n" + letter)
+            return account
+
+        yield put
+        client.select()
+        for number in client.search(None, "FROM", "kim@")[1][0].split():
+            client.store(number, "+FLAGS", r"\Deleted")
+        client.expunge()
+
+
+def from_kim(catalog, account):
+    values = {"sender": "Kim"}
+    flow = kgflow.flows(catalog, goal="find_emails", given=values).flows[0]
+    runner = kgflow.Runner(catalog, Person(), accounts=kgflow.Accounts([account]))
+    return {each["subject"]: each["text"] for each in results(runner.run(flow, values=values))}
+
+
+def test_the_text_is_read_wherever_it_lies(bundled, inbox):
+    account = inbox(*(f"Subject: {name}\n".encode() + body for name, body in BODIES.items()))
+    assert from_kim(bundled, account) == dict.fromkeys(BODIES, WORDS)
+
+
+def test_long_and_broken_bodies(bundled, inbox):
+    deep = PLAIN
+    for _ in range(60):
+        deep = multipart("mixed", deep)
+    bodies = {
+        "long": part("text/plain", "é word " * 9000, encoding="base64"),
+        "controls": part("text/html", "<p>a&#27;\x1b[2Jb</p><a href='cut"),
+        "only a file": multipart("mixed", PDF),
+        "no parts": b'Content-Type: multipart/mixed; boundary="x"\n\n',
+        "deep": deep,
+    }
+    account = inbox(*(f"Subject: {name}\n".encode() + body for name, body in bodies.items()))
+    texts = dict.fromkeys(bodies, "") | {"long": "é word " * 28 + "é…", "controls": "a[2Jb"}
+    assert from_kim(bundled, account) == texts
+
+
+LONG_ID = f"<{'x' * 90}@example.org>"
+
+
+@pytest.mark.parametrize(
+    ("headers", "references"),
+    [
+        ("Message-ID: <c@x>\nReferences: <a@x>\n <b@x>\nIn-Reply-To: <b@x>", "<a@x> <b@x> <c@x>"),
+        ("Message-ID: <c@x>\nIn-Reply-To: <b@x> (Ana's message of Monday)", "<b@x> <c@x>"),
+        ("Message-Id: <c@x> (added by postmaster)\nReferences: <a@x>,<b@x>", "<a@x> <b@x> <c@x>"),
+        ("Message-ID: c@x\nReferences: <a@x><b@x>", "<a@x> <b@x> <c@x>"),
+        ("Message-ID: <[1]$c@d@x>", "<[1]$c@d@x>"),
+        (f"Message-ID:\n {LONG_ID}\nReferences: =?utf-8?q?=3Ca=40x=3E?=", f"<a@x> {LONG_ID}"),
+    ],
+)
+def test_a_reply_keeps_its_thread(say, inbox, authority, headers, references):
+    letter = f"Subject: RE: Plan\nReply-To: Team <team@example.org>, b@example.org\n{headers}\n\n."
+    with smtp(authority) as (account, taken):
+        accounts = kgflow.Accounts([account, inbox(letter.encode())])
+        results(say("reply to Kim saying yes", accounts=accounts))
+    reply = message_from_bytes(taken[0].content)
+    assert taken[0].rcpt_tos == ["team@example.org", "b@example.org"]
+    assert reply["References"].split() == references.split()
+    assert (reply["In-Reply-To"], reply["Subject"]) == (references.split()[-1], "RE: Plan")
+
+
+@pytest.mark.parametrize("secret", ["password", "token"])
+def test_dovecot_says_why_it_refuses_a_login(say, dovecot, secret):
+    accounts = kgflow.Accounts([replace(dovecot["imap"], **{secret: "wrong"})])
+    reason = say("check my email", accounts=accounts).reason
+    assert f"login: [AUTHENTICATIONFAILED] Authentication failed. Set {secret} under" in reason
+
+
+def test_an_smtp_server_that_quotes_the_login_and_hangs_up(say, authority, monkeypatch):
+    async def refuse(server, argument):
+        await server.push(f"534 5.7.9 Use an app password, not {argument}")
+        server.transport.close()
+
+    monkeypatch.setattr("aiosmtpd.smtp.SMTP.smtp_AUTH", refuse)
+    with smtp(authority) as (account, _):
+        reason = send(say, account).reason
+    assert "login: 534 5.7.9 Use an app password, not PLAIN …. Set password" in reason
+
+
+def test_an_smtp_server_that_wants_a_login_gets_the_same_remedy(say, authority):
+    with smtp(authority, auth_required=True) as (account, _):
+        reason = send(say, replace(account, password="")).reason
+    assert "530 5.7.0 Authentication required. Set password under [smtp]" in reason

@@ -1,5 +1,6 @@
 """Logged-in connections to the user's SMTP and IMAP servers, with verified TLS."""
 
+import re
 import smtplib
 import socket
 import ssl
@@ -9,15 +10,16 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientError, LoginError
+from imapclient.exceptions import IMAPClientError
 
 from kgflow.errors import CallError
-from kgflow.execution.accounts import Account, where_to_set
+from kgflow.execution.accounts import Account
 from kgflow.execution.context import Context
 from kgflow.execution.failures import untrusted
 
 _OWN_NAME = "[127.0.0.1]"
 """What the greeting says in place of this machine's name, which recipients would see."""
+_WRONG_LOGIN = 535
 
 
 @contextmanager
@@ -35,13 +37,7 @@ def smtp(context: Context) -> Iterator[smtplib.SMTP]:
             if scheme == "smtp" and _should_start_tls(account, client.has_extn("starttls")):
                 client.starttls(context=account.tls())
                 client.ehlo()
-            if account.token:
-                bearer = f"user={account.user}\1auth=Bearer {account.token}\1\1"
-                client.auth("XOAUTH2", lambda challenge=None: "" if challenge else bearer)
-            elif not (account.user + account.password).isascii():
-                _log_in_with_utf8(client, account)
-            elif account.password:
-                client.login(account.user, account.password)
+            _log_in_to_smtp(client, account)
             yield client
             with suppress(OSError):  # what is sent is sent, however the server takes its leave
                 client.quit()
@@ -61,13 +57,7 @@ def imap(context: Context) -> Iterator[Any]:
             client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if not tls and _should_start_tls(account, client.has_capability("STARTTLS")):
                 client.starttls(account.tls())
-            if account.token:
-                client.oauth2_login(account.user, account.token)
-            elif client.has_capability("AUTH=PLAIN"):
-                # LOGIN may be turned off, and takes only ASCII and a name that needs no quotes.
-                client.plain_login(account.user, account.password)
-            else:
-                client.login(account.user, account.password)
+            _log_in_to_imap(client, account)
             yield client
 
 
@@ -76,10 +66,76 @@ def smtp_reply(code: int, text: bytes | str) -> str:
     return " ".join([str(code), *said.split()]).rstrip(".")
 
 
+def _log_in_to_smtp(client: smtplib.SMTP, account: Account) -> None:
+    if account.token:
+        client.auth("XOAUTH2", lambda challenge=None: "" if challenge else _bearer(account))
+    elif not (account.user + account.password).isascii():
+        _log_in_with_utf8(client, account)
+    elif account.password:
+        _log_in_with_password(client, account)
+
+
+def _log_in_with_password(client: smtplib.SMTP, account: Account) -> None:
+    """As the library does, which loses the reason where a server hangs up after one refusal."""
+    client.user, client.password = account.user, account.password
+    offered = client.esmtp_features.get("auth", "").upper().split()
+    ways = {
+        "CRAM-MD5": client.auth_cram_md5,
+        "PLAIN": client.auth_plain,
+        "LOGIN": client.auth_login,
+    }
+    refusal = None
+    for name in (each for each in ways if each in offered):
+        try:
+            client.auth(name, ways[name])  # type: ignore[arg-type]
+            return
+        except smtplib.SMTPAuthenticationError as error:
+            if not refusal or error.smtp_code == _WRONG_LOGIN:
+                refusal = error
+        except smtplib.SMTPServerDisconnected as error:
+            raise refusal or error from None
+    raise refusal or _refused(account, f"its ways to log in are {', '.join(offered) or 'none'}")
+
+
+def _log_in_to_imap(client: Any, account: Account) -> None:
+    try:
+        if account.token:
+            answers = iter([_bearer(account)])  # a second challenge holds the error
+            client.sasl_login("XOAUTH2", lambda challenge: next(answers, ""))
+        elif client.has_capability("AUTH=PLAIN"):
+            # LOGIN may be turned off, and takes only ASCII and a name that needs no quotes.
+            client.plain_login(account.user, account.password)
+        else:
+            client.login(account.user, account.password)
+    except IMAPClientError as error:
+        # The library may give the reason as Python writes bytes.
+        raise _refused(account, re.sub(r"^b(['\"])(.*)\1$", r"\2", str(error))) from None
+
+
+def _bearer(account: Account) -> str:
+    return f"user={account.user}\1auth=Bearer {account.token}\1\1"
+
+
+def _plain(account: Account) -> str:
+    return f"\0{account.user}\0{account.password}"
+
+
+def _base64(text: str) -> str:
+    return b64encode(text.encode()).decode()
+
+
+def _refused(account: Account, reason: str) -> CallError:
+    # A server may quote the command, where the secret has a spelling that no mask knows.
+    for sent in filter(None, (_bearer(account), _plain(account), account.password)):
+        reason = reason.replace(_base64(sent), "…")
+    reason = "".join(filter(str.isprintable, " ".join(reason.split()))).rstrip(".")
+    remedy = account.where_to_set("token" if account.token else "password")
+    return CallError(f"{account.url} refuses the login: {reason}. {remedy}")
+
+
 def _log_in_with_utf8(client: smtplib.SMTP, account: Account) -> None:
     """RFC 4616 has logins in UTF-8, and the library sends only ASCII."""
-    login = b64encode(f"\0{account.user}\0{account.password}".encode()).decode()
-    code, text = client.docmd("AUTH", f"PLAIN {login}")
+    code, text = client.docmd("AUTH", f"PLAIN {_base64(_plain(account))}")
     if code != 235:
         raise smtplib.SMTPAuthenticationError(code, text)
 
@@ -99,9 +155,8 @@ def _explained(account: Account) -> Iterator[None]:
         yield
     except ssl.SSLCertVerificationError:
         raise untrusted(account.url) from None
-    except (smtplib.SMTPAuthenticationError, LoginError):
-        remedy = where_to_set(account.name, "password")
-        raise CallError(f"{account.url} refuses the login. {remedy}") from None
+    except smtplib.SMTPAuthenticationError as error:
+        raise _refused(account, smtp_reply(error.smtp_code, error.smtp_error)) from None
     except smtplib.SMTPResponseException as error:
         said = smtp_reply(error.smtp_code, error.smtp_error)
         raise CallError(f"{account.url} answered: {said}.") from None

@@ -14,12 +14,12 @@ from urllib3.util import parse_url
 from kgflow.connectors.mail_servers import smtp, smtp_reply
 from kgflow.connectors.mailbox import whole_message
 from kgflow.errors import CallError
-from kgflow.execution.accounts import where_to_set
 from kgflow.execution.context import Context
 from kgflow.execution.functions import function
 
 _ONE_ADDRESS = re.compile(r"(?!.*=\?)[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+")
 _MESSAGE_ID = re.compile(r"(?!.*=\?)<[!-;=?-~]+>")
+_LOGIN_REQUIRED = 530
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
@@ -27,7 +27,7 @@ def _resolved(context: Context, email: dict[str, Any]) -> dict[str, Any]:
     account = context.accounts.require("smtp")
     name, own = parseaddr(account.address or account.user)
     if not _ONE_ADDRESS.fullmatch(own):
-        raise CallError(f"The account has no sender. {where_to_set('smtp', 'address')}")
+        raise CallError(f"The account has no sender. {account.where_to_set('address')}")
     for address in email["to"] or [""]:
         if not _ONE_ADDRESS.fullmatch(address):
             raise CallError(f"'{address}' is not one email address. Give --set to=ADDRESS.")
@@ -119,6 +119,8 @@ def _options(client: smtplib.SMTP, data: bytes, international: Sequence[str]) ->
 
 
 def _expect(reply: tuple[int, bytes], what: str) -> None:
+    if reply[0] == _LOGIN_REQUIRED:
+        raise smtplib.SMTPAuthenticationError(*reply)
     kind = reply[0] // 100
     if kind != 2:
         later = " Try again later." if kind == 4 else ""

@@ -37,6 +37,8 @@ class Account:
     ca_file: str = ""
     plaintext: bool = False
     """Whether it may do without TLS."""
+    config_file: StrPath = field(default="", repr=False, compare=False, kw_only=True)
+    """Where `Accounts.load` read it, for errors to name."""
 
     @property
     def origin(self) -> Origin | None:
@@ -54,9 +56,12 @@ class Account:
         if not self.origin or self.origin[0] not in schemes:
             raise InputError(
                 f"The account '{self.name}' needs a url that starts with {schemes[0]}:// and "
-                f"holds no credentials. {where_to_set(self.name, 'url')}"
+                f"holds no credentials. {self.where_to_set('url')}"
             )
         return self.origin
+
+    def where_to_set(self, setting: str) -> str:
+        return where_to_set(self.name, setting, self.config_file)
 
     def tls(self) -> ssl.SSLContext:
         try:
@@ -66,7 +71,7 @@ class Account:
             raise CallError(f"{self.ca_file} is no PEM certificate. Mend ca_file.") from error
 
 
-_SETTINGS = [each.name for each in fields(Account)][1:]
+_SETTINGS = [each.name for each in fields(Account) if each.name not in ("name", "config_file")]
 _VARIABLE = re.compile(rf"KGFLOW_(\w+?)_({'|'.join(_SETTINGS).upper()})")
 
 
@@ -84,6 +89,7 @@ class Accounts:
         self._accounts = {_normal(account.name): account for account in accounts}
         self.home = home
         self.closed = closed
+        self.config_file: StrPath = ""
 
     @classmethod
     def load(cls, path: StrPath | None = None) -> "Accounts":
@@ -92,15 +98,18 @@ class Accounts:
         Raises:
             InputError: the file cannot be read, or has an unknown setting.
         """
-        path = path or os.environ.get("KGFLOW_CONFIG")
-        tables = _read(path or config_path()) if path or config_path().exists() else {}
+        named, path = path or os.environ.get("KGFLOW_CONFIG"), path or config_path()
+        tables = _read(path) if named or config_path().exists() else {}
         home = tables.pop("home", "")
         for variable, text in os.environ.items():
             if (match := _VARIABLE.fullmatch(variable)) and text:
                 setting = match[2].lower()
                 value = text.lower() in ("true", "1") if setting == "plaintext" else text
                 tables.setdefault(_normal(match[1]), {})[setting] = value
-        return cls((Account(name, **table) for name, table in tables.items()), home=home)
+        each = (Account(name, **table, config_file=path) for name, table in tables.items())
+        accounts = cls(each, home=home)
+        accounts.config_file = path
+        return accounts
 
     def __iter__(self) -> Iterator[Account]:
         return iter(self._accounts.values())
@@ -112,9 +121,14 @@ class Accounts:
         if account := self.get(name):
             return account
         raise CallError(
-            f"There is no {name} account. {where_to_set(name, 'url')} "
+            f"There is no {name} account. {self.of(name).where_to_set('url')} "
             "To try kgflow with no account, add --sandbox."
         )
+
+    def of(self, service: str, url: str = "") -> Account:
+        """A service's account, or else one with no secret, which can say where to set one."""
+        blank = Account(service or "service", url, config_file=self.config_file)
+        return self.get(service) or self.at(url) or blank
 
     def at(self, url: str) -> Account | None:
         """The account whose own URL this one lies under."""
@@ -129,12 +143,16 @@ class Accounts:
 
 
 def config_path() -> Path:
-    return user_config_path("kgflow") / "config.toml"
+    """The config file that is used where none is given."""
+    return user_path(os.environ.get("KGFLOW_CONFIG") or user_config_path("kgflow") / "config.toml")
 
 
-def where_to_set(account: str, setting: str) -> str:
+def where_to_set(account: str, setting: str, config_file: StrPath = "") -> str:
     variable = f"KGFLOW_{_normal(account)}_{setting}".upper()
-    return f"Set {setting} under [{_normal(account)}] in {config_path()}, or {variable}."
+    in_file = f"{setting} under [{_normal(account)}] in {config_file or config_path()}"
+    if os.environ.get(variable):
+        return f"Change {variable}, which overrides {in_file}."
+    return f"Set {in_file}, or {variable}."
 
 
 def _normal(name: str) -> str:

@@ -9,7 +9,7 @@ import requests
 from urllib3.exceptions import NewConnectionError
 
 from kgflow.errors import CallError
-from kgflow.execution.accounts import Account, where_to_set
+from kgflow.execution.accounts import Account
 from kgflow.execution.json_text import parse_json
 from kgflow.execution.messages import Reply, Request
 from kgflow.support.origins import origin_of
@@ -70,4 +70,4 @@ def _about_credentials(request: Request, reply: Reply) -> str:
     if challenge.startswith("digest") and "basic" not in challenge:
         return "It takes only Digest logins, and kgflow sends Basic. Turn that on in the server."
     secret = "password" if account.user and not account.token else "token"
-    return f"Check the account's credentials. {where_to_set(account.name, secret)}"
+    return f"Check the account's credentials. {account.where_to_set(secret)}"

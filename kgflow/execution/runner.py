@@ -16,7 +16,7 @@ from kgflow.core.step import Source, Step
 from kgflow.core.triples import call_digests
 from kgflow.core.wire import Http, Service
 from kgflow.errors import CatalogError, InputError
-from kgflow.execution.accounts import Accounts, where_to_set
+from kgflow.execution.accounts import Accounts
 from kgflow.execution.arguments import Arguments
 from kgflow.execution.callers import Caller, FunctionCaller, HttpCaller
 from kgflow.execution.context import Context
@@ -250,7 +250,7 @@ class Runner:
         path = binding.service.base_url or ""
         if path.startswith("/") and not urlsplit(url).path.strip("/"):
             url = url.rstrip("/") + path
-        return HttpCaller(step.action, binding, url, account or self._accounts.at(url))
+        return HttpCaller(step.action, binding, url, self._accounts.of(binding.service.name, url))
 
     def _base_url(self, step: Step, service: Service) -> str:
         url = self._kept.get(service, service.base_url)
@@ -258,7 +258,8 @@ class Runner:
         while not origin_of(url or ""):
             url = self._dialogue.ask(Question(step, "base URL", "an http or https URL", problem))
             if not url:
-                raise StoppedError(f"{problem} {where_to_set(service.name or 'service', 'url')}")
+                remedy = self._accounts.of(service.name).where_to_set("url")
+                raise StoppedError(f"{problem} {remedy}")
         self._kept[service] = url
         return str(url)
 
