@@ -45,9 +45,9 @@ def events(accounts, calendar="Calendar"):
     return {event.summary.value: event for event in found}
 
 
-def put_events(accounts, name, *bodies):
+def put_events(accounts, name, *bodies, first=()):
     parts = [f"BEGIN:VEVENT\nUID:{name}\nDTSTAMP:20270101T000000Z\n{b}\nEND:VEVENT" for b in bodies]
-    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:tests", *parts, "END:VCALENDAR", ""]
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:tests", *first, *parts, "END:VCALENDAR", ""]
     dav(accounts, "PUT", f"Calendar/{name}.ics", "\n".join(lines))
 
 

@@ -1,11 +1,12 @@
 """Looking things up in the calendar."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from kgflow.connectors.contacts import mailboxes, people
 from kgflow.connectors.occurrences import Occurrence, occurrences, title_words
+from kgflow.connectors.participants import own_aliases
 from kgflow.connectors.periods import DAY, Period, period_of
 from kgflow.execution.context import Context
 from kgflow.execution.functions import Truncated, function
@@ -31,8 +32,8 @@ def find_events(
     period = said or Period(context.now, context.now + _HORIZONS[-1])
     found = _matching(context, period, title, attendee)
     if said or len(found) <= _MOST_UPCOMING:
-        return _records(found)
-    return Truncated(_records(found[:_MOST_UPCOMING]))
+        return _records(found, period)
+    return Truncated(_records(found[:_MOST_UPCOMING], period))
 
 
 @function()
@@ -48,7 +49,7 @@ def previous_event(context: Context, title: str = "", attendee: Sequence[str] = 
 @function()
 def event_attendees(context: Context, event: Record) -> list[str]:
     """Its organizer too, and not the user."""
-    own = {text.lower() for each in context.accounts for text in (each.address, each.user)}
+    own = own_aliases(context)
     everyone = filter(None, [*event["attendees"], event["organizer"]])
     return [address for address in everyone if address.lower() not in own]
 
@@ -62,14 +63,16 @@ def event_organizer(context: Context, event: Record) -> str | None:
 def next_free_slot(context: Context) -> str | None:
     """The first free hour of a working day."""
     now = context.now
-    end = now + _HORIZONS[0]
-    busy = [each.period for each in occurrences(context, Period(now, end)) if each.keeps_busy]
     start = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0)
-    while (start := start + _HALF_HOUR) < end:
-        hour = Period(start, start + 2 * _HALF_HOUR)
-        at_work = _is_working(start) and _is_working(start + _HALF_HOUR)
-        if at_work and not any(map(hour.overlaps, busy)):
-            return start.isoformat()
+    for horizon in _HORIZONS:  # a holiday may outlast the first
+        period = Period(now, now + horizon + DAY)
+        busy = [each.period for each in occurrences(context, period) if each.keeps_busy]
+        while start < now + horizon:
+            start += _HALF_HOUR
+            hour = Period(start, start + 2 * _HALF_HOUR)
+            at_work = _is_working(start) and _is_working(start + _HALF_HOUR)
+            if at_work and not any(map(hour.overlaps, busy)):
+                return start.isoformat()
     return None
 
 
@@ -78,21 +81,29 @@ def _is_working(moment: datetime) -> bool:
 
 
 def _nearest(context: Context, title: str, names: Sequence[str], direction: int) -> list[Record]:
-    """All that start at the nearest time, so that the user settles a tie."""
+    """All that may start at the nearest time, so that the user settles a tie."""
     now = context.now
+
+    def distances(each: Occurrence) -> list[float]:
+        """The least and the most, which differ in an unknown zone."""
+        starts = (each.period.start, each.latest_start)
+        return sorted(direction * (start.timestamp() - now.timestamp()) for start in starts)
+
+    def is_ahead(distance: float) -> bool:
+        return distance >= 0 if direction > 0 else distance > 0
+
     for horizon in _HORIZONS:
-        first, last = sorted([now, now + direction * horizon])
+        period = Period(now, now + horizon) if direction > 0 else Period(now - horizon, now)
         found = [
             each
-            for each in _matching(context, Period(first, last), title, names)
-            if (each.period.start >= now) == (direction > 0)
+            for each in _matching(context, period, title, names)
+            if is_ahead(distances(each)[1]) and not each.declined
             # A holiday is nobody's "next meeting", but can be asked for by its name.
             if not each.period.whole_days or title_words(title)
         ]
-        if found:
-            nearest = found[0 if direction > 0 else -1].period.start
-            return _records(each for each in found if each.period.start == nearest)
-    return []
+        if sure := [most for least, most in map(distances, found) if is_ahead(least)]:
+            return _records([each for each in found if distances(each)[0] <= min(sure)], period)
+    return _records(found, period)
 
 
 def _matching(
@@ -105,5 +116,12 @@ def _matching(
     return found
 
 
-def _records(found: Iterable[Occurrence]) -> list[Record]:
-    return [each.record() for each in found]
+def _records(found: Sequence[Occurrence], period: Period) -> list[Record]:
+    """Where one in an unknown zone may lie outside the period, none is to be picked unasked."""
+    records = [each.record() for each in found]
+    unsure = any(
+        each.period.start < period.start or each.latest_start >= period.end
+        for each in found
+        if each.unknown_zone
+    )
+    return Truncated(records) if unsure else records

@@ -14,7 +14,6 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from xml.sax.saxutils import escape
 
 from kgflow.errors import CallError, NeedsAnswer
-from kgflow.execution.accounts import where_to_set
 from kgflow.execution.context import Context
 from kgflow.execution.failures import NotFoundError
 from kgflow.execution.messages import Reply, Request
@@ -82,11 +81,16 @@ class Dav:
         """Paths by name."""
         return self._context.keep((self._protocol, self._account), self._discover)
 
+    @property
+    def own_addresses(self) -> list[str]:
+        """What events call the user (RFC 6638, 2.4.1). Not every server says."""
+        return self._context.keep(("addresses", self._account), self._ask_for_addresses)
+
     def collection_to_add_to(self, name: str = "") -> str:
         name = name or self._account.collection
         names = [each for each in self.collections if name.casefold() in ("", each.casefold())]
         if len(names) != 1:
-            setting = where_to_set(self._account.name, "collection")
+            setting = self._account.where_to_set("collection")
             problem = (
                 f"The account has no collection '{name}'." if name else "It could go in several."
             )
@@ -153,6 +157,18 @@ class Dav:
                 return self._collections_from(f"/.well-known/{self._protocol.account}")
             except NotFoundError:
                 raise at_the_root from None
+
+    def _ask_for_addresses(self) -> list[str]:
+        link = "c:calendar-user-address-set"
+        try:
+            collection = next(iter(self.collections.values()))
+            principal = self._follow(collection, "d:current-user-principal")[0]
+            found = self._propfind(principal, 0, link)
+        except CallError as error:
+            if error.unsure:  # a passing fault, after which a declined event would be "next"
+                raise
+            return []
+        return [href.text or "" for each in found for href in each.all(f".//{link}/d:href")]
 
     def _collections_from(self, start: str) -> dict[str, str]:
         found = self._collections_at(start, 0)

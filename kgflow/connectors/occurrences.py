@@ -6,10 +6,11 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 import recurring_ical_events
-from icalendar import Calendar
 
 from kgflow.connectors.dav import CALDAV, XMLNS, Dav, Resource
+from kgflow.connectors.participants import has_declined, participants
 from kgflow.connectors.periods import DAY, Period
+from kgflow.connectors.zones import ZONE_SPREAD, read_calendar, unknown_zone
 from kgflow.errors import CallError
 from kgflow.execution.context import Context
 from kgflow.execution.matching import has_words, is_named, keywords
@@ -17,7 +18,7 @@ from kgflow.execution.matching import has_words, is_named, keywords
 _ANY_EVENT = {
     word + s for word in ("meeting", "event", "appointment", "reminder") for s in ("", "s")
 }
-_NOT_PEOPLE = ("ROOM", "RESOURCE")
+_UNKNOWN_ZONE = "X-KGFLOW-UNKNOWN-ZONE"
 _IN_RANGE = f"""<c:calendar-query {XMLNS}>
   <d:prop><d:getetag/><c:calendar-data/></d:prop>
   <c:filter><c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT">
@@ -31,48 +32,60 @@ class Occurrence:
     resource: Resource
     event: Any
     period: Period
+    """In an unknown zone, all the time in which it may fall."""
     repeats: bool
+    declined: bool
+    unknown_zone: str
+
+    @property
+    def latest_start(self) -> datetime:
+        return self.period.start + ZONE_SPREAD if self.unknown_zone else self.period.start
 
     @property
     def keeps_busy(self) -> bool:
-        return not self.period.whole_days and self.event.get("TRANSP") != "TRANSPARENT"
+        shown_as = self._text("TRANSP") or self._text("X-MICROSOFT-CDO-BUSYSTATUS")
+        return not self.declined and shown_as.upper() not in ("TRANSPARENT", "FREE")
 
     def is_called(self, title: str) -> bool:
         return has_words(self._text("SUMMARY"), title_words(title), plurals=True)
 
     def involves(self, name: str, addresses: Iterable[str]) -> bool:
-        people = [*self._people("ATTENDEE"), *self._people("ORGANIZER")]
-        names = [f"{each.params.get('CN', '')} {_address(each)}" for each in people]
+        people = [*participants(self.event, "ATTENDEE"), *participants(self.event, "ORGANIZER")]
+        names = [f"{each.name} {each.address}" for each in people]
         texts = (*names, self._text("SUMMARY"), self._text("DESCRIPTION").partition("\n")[0])
         known = {address.lower() for address in addresses}
         return any(is_named(text, name) for text in texts) or any(
-            _address(each).lower() in known for each in people
+            each.aliases & known for each in people
         )
 
     def record(self) -> dict[str, Any]:
         title, location = self._text("SUMMARY") or "(no title)", self._text("LOCATION")
         period, instance = self.period, self.event["RECURRENCE-ID"].dt.isoformat()
         start, end = (m.date() if period.whole_days else m for m in (period.start, period.end))
-        guests = [p for p in self._people("ATTENDEE") if p.params.get("CUTYPE") not in _NOT_PEOPLE]
-        details = [title, str(period), location, "one of a series" if self.repeats else ""]
+        details = [title, self._when(), location, "one of a series" if self.repeats else ""]
         return {
             "id": f"{self.resource.path}#{instance}" if self.repeats else self.resource.path,
             "etag": self.resource.etag,
             "title": title,
-            "start": start.isoformat(),
-            "end": end.isoformat(),
+            "start": None if self.unknown_zone else start.isoformat(),
+            "end": None if self.unknown_zone else end.isoformat(),
             "location": location or None,
-            "attendees": [_address(each) for each in guests if "@" in each],
-            "organizer": next((_address(p) for p in self._people("ORGANIZER") if "@" in p), None),
-            "label": " · ".join(filter(None, details)),
+            "attendees": self._addresses("ATTENDEE"),
+            "organizer": next(iter(self._addresses("ORGANIZER")), None),
+            "label": " · ".join(filter(None, [*details, "declined" if self.declined else ""])),
         }
+
+    def _when(self) -> str:
+        if not self.unknown_zone:
+            return str(self.period)
+        as_written = self.event["DTSTART"].dt
+        return f'{Period(as_written, as_written)} in the unknown time zone "{self.unknown_zone}"'
 
     def _text(self, name: str) -> str:
         return str(self.event.get(name, "")).strip()
 
-    def _people(self, name: str) -> list[Any]:
-        people = self.event.get(name, [])
-        return people if isinstance(people, list) else [people]
+    def _addresses(self, role: str) -> list[str]:
+        return [p.address for p in participants(self.event, role) if p.address and p.is_person]
 
 
 def title_words(title: str) -> list[str]:
@@ -82,13 +95,13 @@ def title_words(title: str) -> list[str]:
 
 def occurrences(context: Context, period: Period) -> list[Occurrence]:
     """Those that overlap a period, earliest first."""
-    # A day wider, since the server may not know the zone of all-day and floating events.
-    start, end = period.start - DAY, period.end + DAY
+    # Wider, since the server may not know the zone of all-day and floating events.
+    start, end = period.start - 2 * DAY, period.end + DAY
     query = _IN_RANGE.format(start.astimezone(UTC), end.astimezone(UTC))
     found = [
         occurrence
         for resource in Dav(context, CALDAV).report(query)
-        for occurrence in _expanded(resource, start, end, context.now)
+        for occurrence in _expanded(context, resource, start, end)
         if occurrence.period.overlaps(period)
     ]
     return sorted(found, key=lambda each: (each.period.start.timestamp(), each.resource.path))
@@ -102,35 +115,47 @@ def remove(context: Context, id: str, etag: str) -> None:
 
 
 def _expanded(
-    resource: Resource, start: datetime, end: datetime, now: datetime
+    context: Context, resource: Resource, start: datetime, end: datetime
 ) -> Iterator[Occurrence]:
     try:
-        calendar: Any = Calendar.from_ical(resource.text)
+        calendar = read_calendar(resource.text)
+        for event in calendar.events:
+            event[_UNKNOWN_ZONE] = unknown_zone(event)  # each of its occurrences gets a copy
+            if "RECURRENCE-ID" in event:  # a cancellation need not repeat the start
+                event.setdefault("DTSTART", event["RECURRENCE-ID"])
         events = recurring_ical_events.of(calendar).between(start, end)
     except (ValueError, KeyError) as error:
         raise CallError(f"The event {resource.path} cannot be read: {error}. Mend it.") from error
     marks = ("RRULE", "RDATE", "RECURRENCE-ID")
     repeats = any(mark in each for each in calendar.events for mark in marks)
+    if any(_is_cancelled(each) for each in calendar.events if "RECURRENCE-ID" not in each):
+        return  # an occurrence that was moved goes with its series
     for event in events:
-        if event.get("STATUS") != "CANCELLED":
-            period = Period.between(event["DTSTART"].dt, event["DTEND"].dt, now)
-            yield Occurrence(resource, event, period, repeats)
+        if not _is_cancelled(event):
+            period = Period.between(event["DTSTART"].dt, event["DTEND"].dt, context.now)
+            if zone := event[_UNKNOWN_ZONE]:
+                period = Period(period.start, period.end + ZONE_SPREAD)
+            yield Occurrence(resource, event, period, repeats, has_declined(context, event), zone)
+
+
+def _is_cancelled(event: Any) -> bool:
+    return str(event.get("STATUS", "")).strip().upper() == "CANCELLED"
 
 
 def _without(text: str, instance: str) -> str | None:
-    calendar: Any = Calendar.from_ical(text)
+    calendar = read_calendar(text)
     when = datetime.fromisoformat(instance) if "T" in instance else date.fromisoformat(instance)
     for event in calendar.walk("VEVENT"):
         moved = event.get("RECURRENCE-ID")
         if moved is None:
             zone = getattr(event["DTSTART"].dt, "tzinfo", None)
             local = when.astimezone(zone) if zone and isinstance(when, datetime) else when
-            event.add("EXDATE", local, None if "T" in instance else {"VALUE": "DATE"})
+            # The library would choose a TZID of its own for a zone that only this file defines.
+            parameters = dict(event["DTSTART"].params) if "T" in instance else {"VALUE": "DATE"}
+            if "TZID" in parameters and isinstance(local, datetime):
+                local = local.replace(tzinfo=None)
+            event.add("EXDATE", local, parameters)
             event["SEQUENCE"] = int(event.get("SEQUENCE", 0)) + 1
         elif moved.dt == when and "RANGE" not in moved.params:  # a range moves later ones too
             calendar.subcomponents = [each for each in calendar.subcomponents if each is not event]
     return calendar.to_ical().decode() if calendar.walk("VEVENT") else None
-
-
-def _address(person: str) -> str:
-    return person[7:] if person.lower().startswith("mailto:") else str(person)
