@@ -1,12 +1,14 @@
 """Events as real clients write them, on Radicale."""
 
 from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 import clients
 import pytest
 from conftest import NOW
 from person import Person
 from test_dav import COLLECTION, multistatus, response
+from web_api import Answer
 
 import kgflow
 from kgflow.connectors import agenda, events
@@ -203,3 +205,30 @@ def test_the_server_says_which_attendee_is_the_user(verbatim, api):
     properties = f"{COLLECTION}<c:calendar-user-address-set>{own}</c:calendar-user-address-set>"
     api.on("PROPFIND /me/", multistatus(response("/me/", properties)))
     assert next_event(replace(context, kept={})) == []
+
+
+@pytest.mark.parametrize("defined", [False, True])
+@pytest.mark.parametrize("zone", ["UTC", "Etc/UTC", "GMT", "GMT Standard Time", "Europe/London"])
+def test_deleting_an_occurrence_leaves_no_time_without_its_zone(verbatim, api, zone, defined):
+    series = vevent(call_at(zone) + "\nRRULE:FREQ=DAILY;COUNT=3")
+    text = f"{fixed_zone(zone, '+0000')}\n{series}" if defined else series
+    context = replace(verbatim(text), now=NOW.astimezone(ZoneInfo("Asia/Tokyo")))
+    api.on("GET /me/0.ics", Answer(f"BEGIN:VCALENDAR\n{text}\nEND:VCALENDAR".encode()))
+    api.on("PUT /me/0.ics", Answer(status=204))
+    delete_event(context, find_events(context)[1])
+    written = api.received[-1].body.decode().splitlines()
+    for name, day in (("DTSTART", 10), ("EXDATE", 11)):
+        moment = f"202703{day}T150000"
+        forms = f"{name}:{moment}Z", f"{name};TZID={zone}:{moment}"
+        assert set(forms) & set(written)
+
+
+def test_a_start_in_an_unknown_zone_feeds_no_other_step(bundled, sandbox):
+    clients.put_events(sandbox, "call", call_at("Mars/Olympus"))
+    flows = kgflow.flows(bundled, goal="get_weather", k=200).flows
+    flow = next(f for f in flows if [b.key for b in f.steps[-1].inputs if b.step] == ["time"])
+    run = kgflow.Runner(bundled, Person(), accounts=sandbox).run(
+        flow, values={"title": "Call"}, now=NOW
+    )
+    assert (run.status, len(run.calls)) == ("stopped", 1)
+    assert "found no start" in run.reason

@@ -10,7 +10,7 @@ import recurring_ical_events
 from kgflow.connectors.dav import CALDAV, XMLNS, Dav, Resource
 from kgflow.connectors.participants import has_declined, participants
 from kgflow.connectors.periods import DAY, Period
-from kgflow.connectors.zones import ZONE_SPREAD, read_calendar, unknown_zone
+from kgflow.connectors.zones import ZONE_SPREAD, calendar_text, read_calendar, unknown_zone
 from kgflow.errors import CallError
 from kgflow.execution.context import Context
 from kgflow.execution.matching import has_words, is_named, keywords
@@ -152,10 +152,8 @@ def _without(text: str, instance: str) -> str | None:
             local = when.astimezone(zone) if zone and isinstance(when, datetime) else when
             # The library would choose a TZID of its own for a zone that only this file defines.
             parameters = dict(event["DTSTART"].params) if "T" in instance else {"VALUE": "DATE"}
-            if "TZID" in parameters and isinstance(local, datetime):
-                local = local.replace(tzinfo=None)
             event.add("EXDATE", local, parameters)
             event["SEQUENCE"] = int(event.get("SEQUENCE", 0)) + 1
         elif moved.dt == when and "RANGE" not in moved.params:  # a range moves later ones too
             calendar.subcomponents = [each for each in calendar.subcomponents if each is not event]
-    return calendar.to_ical().decode() if calendar.walk("VEVENT") else None
+    return calendar_text(calendar) if calendar.walk("VEVENT") else None

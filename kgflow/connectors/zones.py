@@ -48,6 +48,15 @@ def read_calendar(text: str) -> Any:
     return calendar
 
 
+def calendar_text(calendar: Any) -> str:
+    """Each time keeps its TZID. The library would add a Z too where the zone is like UTC."""
+    for event in calendar.walk("VEVENT"):
+        for name, value in _zoned_values(event):
+            if name != "UTC":  # which it writes as Z alone
+                value.dt = _in_zone(value.dt, None)
+    return str(calendar.to_ical().decode())
+
+
 def unknown_zone(event: Any) -> str:
     """The TZID of an event's start or end, where it says nothing of the time."""
     for value in (event.get("DTSTART"), event.get("DTEND")):
@@ -64,7 +73,7 @@ def _zoned_values(event: Any) -> Iterator[tuple[str, Any]]:
                 yield from ((str(name), value) for value in getattr(line, "dts", [line]))
 
 
-def _in_zone(value: Any, zone: tzinfo) -> Any:
+def _in_zone(value: Any, zone: tzinfo | None) -> Any:
     if isinstance(value, tuple):  # a period
         return tuple(_in_zone(each, zone) for each in value)
     return value.replace(tzinfo=zone) if isinstance(value, datetime) else value
@@ -76,7 +85,7 @@ def _zone(name: str, definition: Any) -> tzinfo:
     endings = ("/".join(parts[start:]) for start in range(len(parts) if not parts[0] else 1))
     known = next(filter(None, map(_known_names().get, endings)), None)
     # The tz database is newer than a file's copy of it. A name such as EST may mean anything.
-    if definition is not None and not (known and "/" in name):
+    if definition is not None and not (known and ("/" in name or name == "UTC")):
         with suppress(ValueError, LookupError, AssertionError):
             zone: tzinfo = definition.to_tz(tzp, lookup_tzid=False)
             return zone
