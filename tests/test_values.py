@@ -39,6 +39,24 @@ MONDAY = Clock(datetime(2023, 11, 27, 18, tzinfo=ZONE))
         ("01/02/2024", None),
         ("February 30", None),
         ("Julian", None),
+        ("the second Tuesday of March", "2024-03-12"),
+        ("the last Friday of March", "2024-03-29"),
+        ("first Monday of next month", "2023-12-04"),
+        ("the last day of February", "2024-02-29"),
+        ("the fifth Monday of February", None),
+        ("the second Tuesday", None),
+        ("two days before Friday", "2023-11-29"),
+        ("the day after Christmas", None),
+        ("Tuesday the 5th", "2023-12-05"),
+        ("Monday the 5th", None),
+        ("tomorrow, Friday", None),
+        ("05.03.2027", None),
+        ("25.03.2027", "2027-03-25"),
+        ("March 3 to 5", "2024-03-03/2024-03-05"),
+        ("Monday and Friday", None),
+        ("in 3 business days", None),
+        ("one month and two days", None),
+        ("not Friday", None),
     ],
 )
 def test_dates(words, expected):
@@ -63,6 +81,15 @@ def test_dates(words, expected):
         ("quarter to five", "Friday", "2023-12-01T16:45"),
         ("in half an hour", "", "2023-11-27T18:30"),
         ("5 Jan at 9", "", "2024-01-05T09:00"),
+        ("3pm EST", "tomorrow", "2023-11-28T12:00"),
+        ("tomorrow at 3pm New York time", "", "2023-11-28T12:00"),
+        ("3pm Europe/Berlin", "Friday", "2023-12-01T06:00"),
+        ("9am Japan time", "Friday", "2023-11-30T16:00"),
+        ("15:00 UTC+2", "Friday", "2023-12-01T05:00"),
+        ("tonight at 1am", "", "2023-11-28T01:00"),
+        ("1", "Friday night", "2023-12-02T01:00"),
+        ("ten minutes to five", "Friday", "2023-12-01T16:50"),
+        ("2 hours before noon", "Friday", "2023-12-01T10:00"),
     ],
 )
 def test_times(words, context, expected):
@@ -77,6 +104,33 @@ def test_a_range_and_a_vague_time():
     assert MONDAY.read_time("after lunch") is None
     assert MONDAY.read_time("25:99") is None
     assert MONDAY.read_time("5pm", "01/02/2024") is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tomorrow at ten to five",
+        "05.03.2027 at 9am",
+        "tomorrow at 3pm CST",
+        "tomorrow at 3pm Australia time",
+        "tomorrow at 3pm Atlantis time",
+        "July 7 at 3pm EST",
+        "March 10 at 2:30am",
+        "November 3 at 1:30am",
+        "Friday at midnight",
+        "next week at 3pm",
+        "2pm and 4pm",
+    ],
+)
+def test_a_time_with_two_readings_or_none_has_no_value(words):
+    assert MONDAY.read_time(words) is None
+
+
+def test_a_length_gives_a_time_its_end():
+    assert (
+        MONDAY.read_time("at 3pm for 2 hours", "Friday")
+        == "2023-12-01T15:00:00-08:00/2023-12-01T17:00:00-08:00"
+    )
 
 
 def test_an_hour_is_an_hour_when_the_clocks_change():

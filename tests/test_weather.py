@@ -61,6 +61,20 @@ def test_the_code_of_a_region_is_not_taken_for_a_town(run, api):
     assert results(run("geocode", location="Nowhere")) == []
 
 
+@pytest.mark.parametrize(
+    ("when", "hour"), [("in 2 hours", "20:00"), ("at 3pm", "15:00"), ("at 1pm UTC", "22:00")]
+)
+def test_an_instant_is_shown_on_the_places_clock(say, when, hour):
+    (forecast,) = results(say(f"what's the weather in Tokyo {when}"))
+    assert forecast["time"] == f"2027-03-01T{hour}"
+
+
+def test_the_zone_of_a_point_is_the_forecasts(run, api):
+    api.on("GET /v1/forecast", {"utc_offset_seconds": -18000}, {"hourly": {"time": []}})
+    run("get_weather", coordinates=HERE, time="in 2 hours")
+    assert "start_hour=2027-03-01T06:00" in api.calls[-1]
+
+
 def test_a_key_alone_chooses_the_customers_server(run):
     accounts = kgflow.Accounts([kgflow.Account("forecast", api_key="secret")], closed=True)
     reason = run("get_weather", accounts, coordinates=HERE).reason  # closed, so nothing is sent

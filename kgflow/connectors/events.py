@@ -1,22 +1,26 @@
 """Changing the calendar."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from email.utils import parseaddr
 from typing import Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from icalendar import Calendar, Event, vRecur
+from dateutil.relativedelta import relativedelta
+from icalendar import Calendar, Event, vDuration, vRecur
 
 from kgflow.connectors.contacts import mailboxes, people
 from kgflow.connectors.dav import CALDAV, Dav
 from kgflow.connectors.occurrences import remove
 from kgflow.connectors.periods import DAY, Period
-from kgflow.connectors.recurrence import DAY_CODES, read_rule
+from kgflow.connectors.recurrence import DAY_CODES, read_end, read_rule
 from kgflow.errors import CallError, NeedsAnswer
 from kgflow.execution.context import Context
 from kgflow.execution.functions import function
+from kgflow.values.amounts import read_length
+from kgflow.values.moments import later
 
 _LENGTH = timedelta(hours=1)
 
@@ -27,6 +31,8 @@ def _resolved(
     time: str,
     date: str = "",
     repeat: str = "",
+    until: str = "",
+    length: str = "",
     attendee: Sequence[str] = (),
     location: str = "",
     collection: str = "",
@@ -35,15 +41,22 @@ def _resolved(
     rule = read_rule(repeat) if repeat else {}
     if date and not Period.read("date", date, context.now).overlaps(period):
         raise NeedsAnswer("time", f"{period} is not on {date}.")
-    start, end = period.start, period.start + _LENGTH if period.is_moment else period.end
+    if until and not rule:
+        raise NeedsAnswer(
+            "repeat", f'"{until}" ends a series, and nothing says how often it repeats.'
+        )
+    start, end = period.start, _end(period, length)
     while DAY_CODES[start.weekday()] not in rule.get("BYDAY", DAY_CODES):
         start, end = start + DAY, end + DAY
+    ending = (
+        read_end(until, rule, Period(start, end, period.whole_days), context.now) if until else {}
+    )
     first, last = (start.date(), (end - DAY).date()) if period.whole_days else (start, end)
     inputs = {
         "title": title,
         "start": first.isoformat(),
         "end": last.isoformat(),
-        "repeat": vRecur(rule).to_ical().decode(),  # type: ignore[no-untyped-call]
+        "repeat": vRecur(rule | ending).to_ical().decode(),  # type: ignore[no-untyped-call]
         "attendee": [_mailbox(context, name) for name in attendee],
         "location": location,
         "collection": Dav(context, CALDAV).collection_to_add_to(collection),
@@ -94,6 +107,23 @@ def create_event(
 def delete_event(context: Context, event: dict[str, Any]) -> str:
     remove(context, event["id"], event.get("etag", ""))
     return f"Deleted {event.get('label', event['id'])}."
+
+
+def _end(period: Period, length: str) -> datetime:
+    if not length:
+        return period.start + _LENGTH if period.is_moment else period.end
+    said, end = read_length(length), period.start
+    with suppress(OverflowError, ValueError):
+        said = said or relativedelta() + vDuration.from_ical(length)  # type: ignore[no-untyped-call]
+        end = later(period.start, said)
+    if end <= period.start:
+        raise NeedsAnswer("length", f'"{length}" is not a length such as "90 minutes" or "2 days".')
+    if period.whole_days and end.time() != period.start.time():
+        raise NeedsAnswer("time", f"{period} has no time of day for the event to start at.")
+    is_open = period.is_moment or (period.whole_days and period.end - period.start == DAY)
+    if not is_open and end != period.end:
+        raise NeedsAnswer("length", f'{period} does not last "{length}".')
+    return end
 
 
 def _mailbox(context: Context, name: str) -> str:

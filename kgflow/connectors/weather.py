@@ -1,11 +1,12 @@
 """Places and forecasts from Open-Meteo."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, timedelta
+from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 from kgflow.connectors.periods import DAY, Period, period_of
 from kgflow.core.wire import Place, Service, Wire
@@ -57,15 +58,25 @@ def get_weather(
     time: str | None = None,
     place: str = "",
 ) -> list[Record]:
-    """Days and hours are the place's own."""
+    """Days and hours are the place's own. A time in UTC is an instant, such as "in 2 hours"."""
     where = coordinates or _one_place(context, place or context.accounts.home)
     query = {"latitude": where["latitude"], "longitude": where["longitude"], "timezone": "auto"}
     asked = period_of(date, time, context.now)
     period = asked and _within_reach(asked, context)
     name = where.get("label") or f"{where['latitude']}, {where['longitude']}"
-    with _asking(context, "forecast", "/v1/forecast", query | _span(period, context)) as reply:
+    zone = _zone(context, where, query) if time and time.endswith("Z") else context.now.tzinfo
+    span = _span(period, zone, context)
+    with _asking(context, "forecast", "/v1/forecast", query | span) as reply:
         found = [_forecast(name, row) for row in _rows(reply)]
     return found if period == asked else Truncated(found)
+
+
+def _zone(context: Context, where: Record, query: Record) -> tzinfo:
+    """The geocoder tells a town's, and a forecast that of any point."""
+    with suppress(KeyError, TypeError, ValueError):
+        return ZoneInfo(where["timezone"])
+    with _asking(context, "forecast", "/v1/forecast", query) as reply:
+        return timezone(timedelta(seconds=reply["utc_offset_seconds"]))
 
 
 def _within_reach(period: Period, context: Context) -> Period:
@@ -102,6 +113,7 @@ def _towns(context: Context, name: str, regions: list[str]) -> list[Record]:
             found = found[:1]
         return [
             {"latitude": each["latitude"], "longitude": each["longitude"], "label": _name(each)}
+            | ({"timezone": each["timezone"]} if "timezone" in each else {})
             for each in found
         ]
 
@@ -115,7 +127,7 @@ def _one_place(context: Context, location: str) -> Record:
     raise NeedsAnswer("place", f'{len(found)} places are called "{location}".', list(found))
 
 
-def _span(period: Period | None, context: Context) -> Record:
+def _span(period: Period | None, zone: tzinfo | None, context: Context) -> Record:
     if period is None or (
         period.is_moment and abs(period.start - context.now).total_seconds() < 60
     ):
@@ -123,6 +135,7 @@ def _span(period: Period | None, context: Context) -> Record:
     first, last = period.start, max(period.start, period.end - timedelta(seconds=1))
     if period.whole_days:
         return {"daily": _BY_DAY, "start_date": first.date(), "end_date": last.date()}
+    first, last = first.astimezone(zone), last.astimezone(zone)
     return {"hourly": _BY_HOUR, "start_hour": f"{first:%FT%H}:00", "end_hour": f"{last:%FT%H}:00"}
 
 

@@ -1,6 +1,5 @@
 """Typed answers and `--set` values, checked and parsed by their input's type."""
 
-import math
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
@@ -13,6 +12,7 @@ from kgflow.namespace import INTEGERS
 from kgflow.values import parsers
 from kgflow.values.moments import Clock
 from kgflow.values.parsers import Kind, kind_of
+from kgflow.values.reading import describe_amount, read_answer
 
 _FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _FORMS = {
@@ -30,6 +30,8 @@ def hint_for(port: Port, type: Type) -> str:
         return f"one of {', '.join(map(str, type.choices))}"
     if type.complex or type.datatype == RDF.JSON:
         return "JSON"
+    if amount := describe_amount(port, type):
+        return amount
     return "a whole number" if str(type.datatype) in INTEGERS else _FORMS.get(kind, "")
 
 
@@ -46,7 +48,7 @@ def parse_answer(text: str, port: Port, type: Type, now: datetime, day: str = ""
         case Kind.TIME:
             return _read_time(text.strip(), type, now, day)
         case Kind.NUMBER:
-            return as_declared(_read_number(text), type)
+            return read_answer(text, port, type, Clock(now))
         case Kind.ADDRESS:
             return parsers.read_address(text.strip())
         case Kind.FLAG:
@@ -79,13 +81,6 @@ def is_exact(value: Any, port: Port, type: Type) -> bool:
         reader.fromisoformat(value)
         return reader is date or "T" in value
     return False
-
-
-def _read_number(text: str) -> int | float | None:
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text) if math.isfinite(float(text)) else None
-    return parsers.read_number(text)
 
 
 def _read_time(text: str, type: Type, now: datetime, day: str) -> str | None:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from kgflow.core.action import Action
 from kgflow.core.flow import LeftOut
+from kgflow.language.completion import Completion
 from kgflow.language.goals import GoalFinder
 from kgflow.language.requests import Request
 from kgflow.language.splitting import Clause, find_clauses
@@ -32,7 +33,7 @@ class Interpretation:
 
 class Interpreter:
     def __init__(self, model: Model, space: Space, progress: Progress = silent) -> None:
-        self._catalog = space.catalog
+        self._space, self._catalog = space, space.catalog
         self.goals = GoalFinder(model, space, progress)
         self.tagging = Tagging(self.goals, space, progress)
 
@@ -56,8 +57,14 @@ class Interpreter:
             mentions = self.tagging.mentions(
                 request.text, request.goal, now, number, outlined=bool(request.outlines)
             )
-            filled.append(replace(request, mentions=mentions))
-        return filled
+            completion = Completion(self._catalog, request.text, now)
+            filled.append(replace(request, mentions=mentions, completion=completion))
+        if any(each.outlines for each in filled):  # each outline has mentions of its own
+            return filled
+        return [
+            replace(each, mentions=each.briefed(None, self._space.slot_map(each.goal).slots, n))
+            for n, each in enumerate(filled)
+        ]
 
     def _after(
         self, request: Request, earlier: Sequence[Request], given: Collection[str]

@@ -7,26 +7,27 @@ from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
-from rdflib import XSD
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Value
-from kgflow.language.spans import DOUBTFUL, TEMPORAL, Span, Spans
+from kgflow.language.completion import clock_for
+from kgflow.language.spans import DOUBTFUL, Span, Spans
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.profiles import Profile, takes_several
 from kgflow.networks.text import Featurizer, Text
 from kgflow.search.problem import Mention, Reading
 from kgflow.search.slots import Slot
 from kgflow.values import parsers
-from kgflow.values.moments import Clock
+from kgflow.values.claims import ends_recurrence
 from kgflow.values.parsers import Kind
+from kgflow.values.reading import WORKED_OUT, read_value
 from kgflow.values.words import ADDRESS
 
 _SLOTS_TRIED = 5
 _RIVALS = 2
 _MAX_COST = 6.0
 _VAGUE = 1.5
-"""What it costs to take words as a time when they name none that can be worked out."""
+"""What it costs to take words as a time or an amount when none can be worked out from them."""
 _DIRECTIONS = {"from": -1, "to": 1, "into": 1, "until": 1}
 _DETERMINERS = {"the", "my", "our", "a"}
 
@@ -53,12 +54,10 @@ class MentionReader:
 
     def mentions(self, goal: int) -> list[Mention]:
         spans = self._spans.find()
-        found = (
-            self._mention(s, spans, goal) for s in spans if not self._spans.only_qualifies(s, spans)
-        )
+        found = (self._mention(s, goal) for s in spans if not self._spans.only_qualifies(s, spans))
         return _without_excess([mention for mention in found if mention])
 
-    def _mention(self, span: Span, others: list[Span], goal: int) -> Mention | None:
+    def _mention(self, span: Span, goal: int) -> Mention | None:
         likelihoods = self._directed(self._spans.in_slot[slice(*span)].mean(0), span[0])
         ignored = -float(self._scores[slice(*span), 0].mean())
         phrase = self._spans.phrase(span)
@@ -69,11 +68,14 @@ class MentionReader:
             cost = -float(likelihoods[number])
             if cost > min([ignored, *(each.cost for each in readings.values())]) + _MAX_COST:
                 break
-            value = self._value(number, span, others)
-            if value is not None or self._profile.kinds[number] in TEMPORAL:
-                readings[self._profile.slots[number]] = Reading(
-                    cost + _VAGUE * (value is None), value
-                )
+            slot = self._profile.slots[number]
+            if slot.port and self._profile.kinds[number] in WORKED_OUT:
+                type = self._catalog.types[slot.subject]
+                clock = clock_for(self._text, type, self._now)
+                if said := read_value(self._text.sentence, phrase, slot.port, type, clock):
+                    readings[slot] = Reading(cost + _VAGUE * (said.value is None), said.value)
+            elif (value := self._value(number, span)) is not None:
+                readings[slot] = Reading(cost, value)
         least = min((reading.cost for reading in readings.values()), default=math.inf)
         if (
             readings and (phrase.start, phrase.end) in self._spans.quotes
@@ -100,17 +102,13 @@ class MentionReader:
         )
         return moved
 
-    def _value(self, number: int, span: Span, others: list[Span]) -> Value | None:
+    def _value(self, number: int, span: Span) -> Value | None:
         """The words' value in one slot, or None where they cannot have one."""
         slot, text = self._profile.slots[number], self._spans.phrase(span).text
         if slot.port is None:
             return text
         type = self._catalog.types[slot.port.type]
         match self._profile.kinds[number]:
-            case Kind.DATE | Kind.TIME:
-                return self._moment(number, span, others)
-            case Kind.NUMBER:
-                return parsers.read_number(text)
             case Kind.ADDRESS:
                 return parsers.read_address(text)
             case Kind.IDENTIFIER:
@@ -123,6 +121,8 @@ class MentionReader:
             case Kind.CHOICE:
                 choice = parsers.read_choice(text, type.choices)
                 return self._nearest(span, type.choices) if choice is None else choice
+        if ends_recurrence(type):  # it is found by its form
+            return None
         if self._profile.only_names(number, self._text.stems[slice(*span)]):
             return None
         role = slot.role_port
@@ -134,26 +134,6 @@ class MentionReader:
                 else text
             )
         return text
-
-    def _moment(self, number: int, span: Span, others: list[Span]) -> str | None:
-        slot = self._profile.slots[number]
-        type = self._catalog.types[slot.subject]
-        asks_of_past = not {"did", "was", "were"}.isdisjoint(self._spans.words[:4])
-        clock = Clock(self._now, past=type.past or asks_of_past)
-        text = self._spans.phrase(span).text
-        if span[0] and self._spans.words[span[0] - 1] in ("in", "after"):
-            text = f"{self._spans.words[span[0] - 1]} {text}"
-        if self._profile.kinds[number] is Kind.DATE:
-            return clock.read_date(text)
-        # A time falls on the nearest day that the clause names.
-        days = [other for other in others if other != span and self._spans.kind(other) in TEMPORAL]
-        days.sort(key=lambda other: abs(other[0] - span[0]))
-        context = [other for other in days if self._spans.kind(other) is Kind.DATE][:1]
-        context += [other for other in days if self._spans.only_qualifies(other, others)][:1]
-        moment = clock.read_time(text, " ".join(self._spans.phrase(each).text for each in context))
-        if moment and type.datatype == XSD.time:
-            return "/".join(re.findall(r"T(\d\d:\d\d:\d\d)", moment)) or None
-        return moment
 
     def _nearest(self, span: Span, choices: tuple[Value, ...]) -> Value | None:
         """The choice that means most nearly the same, where one stands out."""

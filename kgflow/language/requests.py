@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kgflow.core.action import Action
+from kgflow.language.completion import Completion
 from kgflow.language.outlining.appraisal import Appraisal
 from kgflow.language.outlining.beam import Outline
 from kgflow.language.outlining.briefing import Briefing
@@ -22,6 +23,7 @@ class Request:
     """The tagger's."""
     outlines: Sequence[Outline] = ()
     appraisal: Appraisal | None = None
+    completion: Completion | None = None
 
     @property
     def has_chains(self) -> bool:
@@ -29,6 +31,7 @@ class Request:
 
     def briefed(self, outline: Outline | None, slots: Sequence[Slot], number: int) -> list[Mention]:
         """The mentions where one outline is followed, in the `number`th request of an utterance."""
-        if not (outline and self.appraisal):
-            return list(self.mentions)
-        return Briefing(self.appraisal, outline, slots, number).mentions(self.mentions)
+        mentions = list(self.mentions)
+        if outline and self.appraisal:
+            mentions = Briefing(self.appraisal, outline, slots, number).mentions(mentions)
+        return self.completion.of(mentions, slots, number) if self.completion else mentions

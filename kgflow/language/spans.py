@@ -10,7 +10,7 @@ from kgflow.networks.encoders import Vectors
 from kgflow.networks.profiles import Profile, takes_several
 from kgflow.networks.tagger import best_spans
 from kgflow.networks.text import Text
-from kgflow.values.moments import PART_OF_DAY
+from kgflow.values.expressions import PART_OF_DAY
 from kgflow.values.parsers import Kind
 from kgflow.values.words import plain, quoted_spans
 

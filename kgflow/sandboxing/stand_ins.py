@@ -9,21 +9,21 @@ from zlib import crc32
 
 Json = dict[str, Any]
 
-_KEYS = ("name", "admin1", "country", "latitude", "longitude", "population")
+_KEYS = ("name", "admin1", "country", "latitude", "longitude", "population", "timezone")
 _TOWNS = [
     dict(zip(_KEYS, town, strict=True))
     for town in (
-        ("Berlin", "Berlin", "Germany", 52.52, 13.41, 3_700_000),
-        ("Bern", "Bern", "Switzerland", 46.95, 7.45, 130_000),
-        ("Lisbon", "Lisbon", "Portugal", 38.72, -9.13, 520_000),
-        ("London", "England", "United Kingdom", 51.51, -0.13, 8_900_000),
-        ("New York", "New York", "United States", 40.71, -74.01, 8_800_000),
-        ("Paris", "Île-de-France", "France", 48.85, 2.35, 2_100_000),
-        ("Paris", "Texas", "United States", 33.66, -95.56, 25_000),
-        ("Porto", "Porto", "Portugal", 41.15, -8.61, 230_000),
-        ("Springfield", "Illinois", "United States", 39.8, -89.64, 114_000),
-        ("Springfield", "Missouri", "United States", 37.22, -93.3, 169_000),
-        ("Tokyo", "Tokyo", "Japan", 35.69, 139.69, 9_700_000),
+        ("Berlin", "Berlin", "Germany", 52.52, 13.41, 3_700_000, "Europe/Berlin"),
+        ("Bern", "Bern", "Switzerland", 46.95, 7.45, 130_000, "Europe/Zurich"),
+        ("Lisbon", "Lisbon", "Portugal", 38.72, -9.13, 520_000, "Europe/Lisbon"),
+        ("London", "England", "United Kingdom", 51.51, -0.13, 8_900_000, "Europe/London"),
+        ("New York", "New York", "United States", 40.71, -74.01, 8_800_000, "America/New_York"),
+        ("Paris", "Île-de-France", "France", 48.85, 2.35, 2_100_000, "Europe/Paris"),
+        ("Paris", "Texas", "United States", 33.66, -95.56, 25_000, "America/Chicago"),
+        ("Porto", "Porto", "Portugal", 41.15, -8.61, 230_000, "Europe/Lisbon"),
+        ("Springfield", "Illinois", "United States", 39.8, -89.64, 114_000, "America/Chicago"),
+        ("Springfield", "Missouri", "United States", 37.22, -93.3, 169_000, "America/Chicago"),
+        ("Tokyo", "Tokyo", "Japan", 35.69, 139.69, 9_700_000, "Asia/Tokyo"),
     )
 ]
 _DRAWN_FROM = {
@@ -76,6 +76,7 @@ class StandIns:
 
     def _forecast(self, query: dict[str, str]) -> Json:
         answer: Json = {key: float(query[key]) for key in ("latitude", "longitude")}
+        answer["utc_offset_seconds"] = round(float(query["longitude"]) / 15) * 3600
         if "current" in query:
             time = f"{self._now:%FT%H}:00"
             values = {name: _made_up(name, query, time) for name in query["current"].split(",")}

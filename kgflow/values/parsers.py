@@ -9,6 +9,9 @@ from text_to_num import alpha2digit
 
 from kgflow.core.action import Port, Type, Value
 from kgflow.namespace import as_words, local_name
+from kgflow.values.amounts import find_amounts
+from kgflow.values.measures import is_duration
+from kgflow.values.numerals import as_number
 from kgflow.values.words import ADDRESS, plain, split_words, stem
 
 
@@ -57,6 +60,8 @@ def kind_of(port: Port, type: Type) -> Kind:
         return Kind.FLAG if flag else Kind.CHOICE
     if type.datatype and local_name(type.datatype) in _BY_DATATYPE:
         return _BY_DATATYPE[local_name(type.datatype)]
+    if port.unit or is_duration(port, type):
+        return Kind.NUMBER
     names = [as_words(name) for name in (type.label, port.key)]
     if type.datatype and type.datatype != type.iri:
         names = []  # a class that declares itself a string is one, whatever it is called
@@ -76,12 +81,11 @@ def read_address(text: str) -> str | None:
 
 
 def read_number(text: str) -> int | float | None:
+    """The one number in some words, whatever it counts. An ordinal is its place."""
     digits = alpha2digit(re.sub(r"^(an?|a single)$", "1", plain(text)), "en", threshold=0)
-    numbers = re.findall(r"-?\d+(?:,\d{3})*(?:\.\d+)?", digits)
-    if len(numbers) != 1:
-        return None
-    number = numbers[0].replace(",", "")
-    return float(number) if "." in number else int(number)
+    amounts = find_amounts(text) or find_amounts(digits)
+    terms = amounts[0].terms if len(amounts) == 1 else ()
+    return as_number(terms[0].value) if len(terms) == 1 else None
 
 
 def read_identifier(text: str) -> str | None:

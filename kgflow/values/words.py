@@ -30,6 +30,8 @@ _NUMBER_WORDS = (
 _MONTHS = "january february march april may june july august september october november december"
 MONTHS = _MONTHS.split()
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+MONTH = rf"(?:{'|'.join(f'{month}|{month[:3]}' for month in MONTHS)}|sept)"
+WEEKDAY = rf"(?:{'|'.join(f'{day}|{day[:3]}' for day in WEEKDAYS)}|tues|thurs?)"
 
 
 class Shape(IntEnum):
@@ -72,6 +74,10 @@ _QUOTES = re.compile(r"""“[^”]+”|"[^"]+"|(?<!\w)['‘].+?['’](?!\w)""")
 def split_words(text: str) -> list[Phrase]:
     """Words and punctuation marks. "O'Neil" is one word, and "Ana's" is two."""
     return [Phrase(match[0], *match.span()) for match in _WORD.finditer(text)]
+
+
+def excerpt(text: str, start: int, end: int) -> Phrase:
+    return Phrase(text[start:end], start, end)
 
 
 def plain(word: str) -> str:
