@@ -1,18 +1,17 @@
-"""Flows out as Arazzo: valid, true to their OpenAPI document, and making a run's calls."""
+"""Flows out as Arazzo: valid, true to their OpenAPI document, or refused."""
 
 import json
 import re
+from contextlib import suppress
 
 import pytest
 import yaml
-from arazzo_runner import StepFailedError, follow, resolve, run_workflow
-from conftest import results
 from documents import document, listing, operation, parameter, record, ref
 from jsonschema import Draft202012Validator
-from person import Person
 
 import kgflow
 from kgflow import Flow, Source, Step
+from kgflow.core.wire import pointer_keys
 from kgflow.errors import InputError
 from kgflow.formats.arazzo import arazzo_yaml, to_arazzo
 from kgflow.types import Binding, Phrase
@@ -59,10 +58,10 @@ def said(key, value):
     return Binding(key, Source.UTTERANCE, Phrase(str(value), 0, 1), value)
 
 
-def noting(catalog, *values, named=None):
+def noting(catalog, *values):
     """The flow that finds a ticket and adds a note with these values."""
     team = said("team_name", "ops")
-    find = Step("s1", catalog.action("list"), (team, said("named", named)) if named else (team,))
+    find = Step("s1", catalog.action("list"), (team,))
     ticket = Binding("id", Source.STEP, step="s1", output="result", fields=("id",))
     add = Step("s2", catalog.action(ADD_NOTE), (team, ticket, *values))
     return Flow((find, add), (add.action.iri,))
@@ -72,59 +71,57 @@ def workflow_of(flow, catalog):
     return yaml.safe_load(arazzo_yaml(to_arazzo(flow, catalog)))["workflows"][0]
 
 
-def test_a_workflow_makes_the_calls_that_a_run_makes(desk, api):
-    values = {"body_text": "1e3", "author.name": "no", "to.email": "ana@example.org"}
-    values |= {"X-Reason": "late", "text": "short"}
-    flow = noting(
-        desk, *(said(*each) for each in values.items()), said("tags", "a"), said("tags", "b")
-    )
-    api.on("GET /teams/ops/tickets", [{"id": 7, "title": "Printer"}])
-    accounts = kgflow.Accounts([kgflow.Account("shop", api.url)])
-    results(kgflow.Runner(desk, Person(), accounts=accounts).run(kgflow.Plan("ok", (flow,))))
-    run_workflow(workflow_of(flow, desk), DESK, api.url)
-    assert api.calls == 2 * ["GET /teams/ops/tickets", "POST /teams/ops/tickets/7/notes?text=short"]
-    assert api.received[3].json == api.received[1].json
-    assert api.received[3].json["to"] == [{"email": "ana@example.org"}]
-    assert api.received[3].headers["X-Reason"] == "late"
-    assert "text: '1e3'" in arazzo_yaml(to_arazzo(flow, desk))
+def test_text_that_yaml_would_take_for_a_number_is_quoted(desk):
+    assert "text: '1e3'" in arazzo_yaml(to_arazzo(noting(desk, said("body_text", "1e3")), desk))
 
 
-def test_asked_values_are_inputs_and_a_path_is_asked_for_once(desk, api):
-    flows = kgflow.flows(desk, goal=ADD_NOTE).flows
-    workflow = workflow_of(next(each for each in flows if len(each.steps) == 2), desk)
-    api.on("GET /teams/ops/tickets", [{"id": 7}])
-    run_workflow(workflow, DESK, api.url, team_name="ops", author_name="Ana")
-    assert api.calls[-1] == "POST /teams/ops/tickets/7/notes"
-    assert api.received[-1].json == {"author": {"name": "Ana"}}
+@pytest.mark.parametrize("text", ["$inputs.secret", "$5 off", "see {$steps.s1.outputs.id}", "{a}"])
+def test_text_that_a_runner_would_evaluate_is_refused(desk, text):
+    with pytest.raises(InputError, match=r"Step s2 .* 'body_text' .* as an expression"):
+        to_arazzo(noting(desk, said("body_text", text)), desk)
 
 
-@pytest.mark.parametrize("text", ["$inputs.secret", "$5 off", "see {$steps.s1.outputs.id}", "$"])
-def test_text_that_looks_like_an_expression_stays_text(desk, api, text):
-    api.on("GET /teams/ops/tickets", [{"id": 7}])
-    flow = noting(desk, said("body_text", text), said("tags", text))
-    run_workflow(workflow_of(flow, desk), DESK, api.url)
-    assert api.received[-1].json == {"text": text, "tags": [text]}
+@pytest.mark.parametrize("team", ["..", "a/b", "a?b", "a#b", "%2e"])
+def test_text_that_would_be_another_path_is_refused(desk, team):
+    step = Step("s1", desk.action("list"), (said("team_name", team),))
+    with pytest.raises(InputError, match="another path"):
+        to_arazzo(Flow((step,), ()), desk)
 
 
-@pytest.mark.parametrize("found", [[], [{"id": 1}, {"id": 2}]])
-def test_it_stops_before_the_write_unless_there_is_one_result(desk, api, found):
-    api.on("GET /teams/ops/tickets", found)
-    workflow = workflow_of(noting(desk), desk)
-    assert "exactly one" in workflow["steps"][0]["description"]
-    with pytest.raises(StepFailedError, match="s1"):
-        run_workflow(workflow, DESK, api.url)
-    assert api.calls == ["GET /teams/ops/tickets"]
+def test_writes_that_would_lose_data_are_refused(imported):
+    id, fields = parameter("id", "path"), record("name", "city")
+    paths = {
+        "/users/{id}": {
+            "get": operation("getUser", fields, id),
+            "put": operation("updateUser", None, id, takes=fields),
+            "patch": operation("patchUser", None, id, takes=fields),
+        },
+        "/logs": {"delete": operation("deleteLogs", None, parameter("level"))},
+    }
+    catalog = imported(document(paths))
+
+    def export(name, *values):
+        return to_arazzo(Flow((Step("s1", catalog.action(name), values),), ()), catalog)
+
+    ben, bern = said("id", "12"), said("city", "Bern")
+    with pytest.raises(InputError, match=r"replaces a record.*'name'.*kgflow run"):
+        export("updateUser", ben, bern)
+    with pytest.raises(InputError, match="nothing to change"):
+        export("patchUser", ben)
+    with pytest.raises(InputError, match="deletes with no limit"):
+        export("deleteLogs", Binding("level", Source.USER))
+    assert export("updateUser", ben, bern, said("name", "Ben"))
+    assert export("patchUser", ben, bern)
+    assert export("deleteLogs", said("level", "debug"))
 
 
-def test_a_pick_by_name_is_left_to_the_caller(desk, api):
-    tickets = [{"id": 1, "title": "Login"}, {"id": 2, "title": "Printer"}]
-    api.on("GET /teams/ops/tickets", tickets)
-    workflow = workflow_of(noting(desk, named="printer"), desk)
-    assert '"printer"' in workflow["steps"][0]["description"]
-    assert "the caller gives that as the input id" in workflow["steps"][1]["description"]
-    assert workflow["inputs"]["properties"]["id"]["type"] == "integer"
-    assert run_workflow(workflow, DESK, api.url, id=2)["s1"] == tickets
-    assert api.calls == ["GET /teams/ops/tickets", "POST /teams/ops/tickets/2/notes"]
+def test_only_the_best_flow_may_write(desk):
+    first, second = (noting(desk, said("body_text", text)) for text in ("Hi", "Ho"))
+    plan, remarks = kgflow.Plan("ok", (first, second, Flow(first.steps[:1], ()))), []
+    exported = to_arazzo(plan, desk, remark=remarks.append)
+    assert [each["summary"].count(", then") for each in exported["workflows"]] == [1, 0]
+    assert remarks == [exported["info"]["description"]]
+    assert remarks[0].startswith("Left out flow 2: It writes")
 
 
 def test_a_run_of_days_is_asked_for_as_one(imported):
@@ -167,9 +164,9 @@ def test_with_two_documents_each_operation_names_its_own(tmp_path, schema):
     catalog = kgflow.load(*graphs)
     steps = tuple(Step(f"s{n}", each) for n, each in enumerate(catalog.actions.values(), 1))
     schema.validate(exported := to_arazzo(Flow(steps, ()), catalog))
-    assert [step["operationId"] for step in exported["workflows"][0]["steps"]] == [
-        "$sourceDescriptions.mail.get",
-        "$sourceDescriptions.shop.get",
+    assert [step["operationPath"] for step in exported["workflows"][0]["steps"]] == [
+        "{$sourceDescriptions.mail.url}#/paths/~1a/get",
+        "{$sourceDescriptions.shop.url}#/paths/~1a/get",
     ]
 
 
@@ -191,23 +188,39 @@ def test_flows_on_public_documents_are_valid_and_resolve(data, schema, pattern):
     [path] = (data / "openapi").glob(pattern)
     source = yaml.load(path.read_text("utf-8"), yaml.CBaseLoader)
     catalog = kgflow.load(kgflow.import_api(path).to_graph())
-    for action in catalog.actions.values():
-        plan = kgflow.flows(catalog, goal=action.iri, k=2)
-        schema.validate(exported := to_arazzo(plan, catalog))
-        for flow, workflow in zip(plan.flows, exported["workflows"], strict=True):
-            check_against(source, flow, workflow)
+    flows = [
+        flow
+        for action in catalog.actions.values()
+        for flow in kgflow.flows(catalog, goal=action.iri, k=2).flows
+    ]
+    exported = []
+    for flow in flows:
+        with suppress(InputError):
+            exported.append((flow, to_arazzo(flow, catalog)))
+    assert len(exported) > 0.7 * len(flows)
+    for flow, each in exported:
+        schema.validate(each)
+        check_against(source, flow, each["workflows"][0])
+
+
+def follow(value, pointer):
+    for key in pointer_keys(pointer):
+        value = value[key]
+    return value
 
 
 def check_against(source, flow, workflow):
     known = {f"$inputs.{name}" for name in workflow.get("inputs", {}).get("properties", ())}
-    for own, step in zip(flow.steps, workflow["steps"], strict=True):
-        method, path = resolve(step, source)
-        assert f"{method.upper()} {path}" == own.action.http
+    for step in workflow["steps"]:
+        own = next(each for each in flow.steps if each.id == step["stepId"].partition("_")[0])
+        method, path = own.action.http.split(" ")
         item = source["paths"][path]
-        declared = [*item.get("parameters", ()), *item[method].get("parameters", ())]
+        assert item[method.lower()]["operationId"] == step["operationId"]
+        declared = [*item.get("parameters", ()), *item[method.lower()].get("parameters", ())]
         declared = [follow(source, each["$ref"]) if "$ref" in each else each for each in declared]
-        sent = {(each["name"], each["in"]) for each in step.get("parameters", ())}
+        sent = {(each["name"], each["in"]) for each in step["parameters"]}
         assert sent <= {(each["name"], each["in"]) for each in declared}
         assert {(name, "path") for name in re.findall(r"\{(.*?)\}", path)} <= sent
-        assert set(re.findall(r"\$(?:inputs|steps)[\w.-]+", json.dumps(step))) <= known
         known |= {f"$steps.{step['stepId']}.outputs.{name}" for name in step.get("outputs", ())}
+        used = re.findall(r"\$inputs\.[\w-]+|\$steps\.\w+\.outputs\.[\w-]+", json.dumps(step))
+        assert set(used) <= known

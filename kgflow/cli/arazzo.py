@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -15,17 +14,11 @@ from kgflow.core.flow import Plan
 
 
 def arazzo_document(answer: Plan, catalog: kgflow.Catalog, output: Path | None) -> str:
-    """Where the best flow cannot be written that is an error, lest another pass for it."""
-    from kgflow.formats.arazzo import arazzo_fault, arazzo_yaml, to_arazzo  # slow to import
+    from kgflow.formats.arazzo import arazzo_yaml, to_arazzo  # slow to import
 
-    best, *others = answer.flows
-    kept = (best, *(flow for flow in others if not arazzo_fault(flow)))
     document = to_arazzo(
-        replace(answer, flows=kept), catalog, locate=lambda name: _document_url(name, output)
+        answer, catalog, locate=lambda name: _document_url(name, output), remark=note
     )
-    for rank, flow in enumerate(others, 2):
-        if fault := arazzo_fault(flow):
-            note(f"Left out flow {rank}: {fault}")
     if output and output.suffix.lower() == ".json":
         return json.dumps(document, indent=2)
     return arazzo_yaml(document).rstrip("\n")

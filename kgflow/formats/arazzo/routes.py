@@ -18,19 +18,29 @@ def route_of(ports: Iterable[Port]) -> Route | None:
     """None where a selector says more than a JSON Pointer can."""
     route: Route = []
     for port in ports:
-        own: Route = []
-        for segment in jsonpath.compile(port.wire.select or json_path([port.key])).segments:
-            match segment.selectors if isinstance(segment, JSONPathChildSegment) else ():
-                case [NameSelector(name=name)]:
-                    own.append(name)
-                case [IndexSelector(index=index)] if index >= 0:
-                    own.append(index)
-                case [WildcardSelector()]:
-                    own.append(None)
-                case _:
-                    return None
+        if (own := route_to(port.wire.select or json_path([port.key]))) is None:
+            return None
         route += [*own, None] if port.many and None not in own else own
     return route
+
+
+def route_to(selector: str) -> Route | None:
+    route: Route = []
+    for segment in jsonpath.compile(selector).segments:
+        match segment.selectors if isinstance(segment, JSONPathChildSegment) else ():
+            case [NameSelector(name=name)]:
+                route.append(name)
+            case [IndexSelector(index=index)] if index >= 0:
+                route.append(index)
+            case [WildcardSelector()]:
+                route.append(None)
+            case _:
+                return None
+    return route
+
+
+def dotted(expression: str, route: Route) -> str:
+    return ".".join([expression, *map(str, route)])
 
 
 def json_path(route: Route) -> str:
