@@ -67,6 +67,39 @@ def test_flows_are_drawn_with_their_words_marked(visit, server):
     expect(flows).to_have_count(3)
 
 
+def test_doubts_mark_their_words_stay_text_and_do_not_bar_a_correction(visit, tmp_path, bundled):
+    said = f"🙂 email Ana saying I'm late {MARKUP}"
+
+    def about(words, reason):
+        start = said.index(words)
+        return {"reason": reason, "text": words, "span": [start, start + len(words)]}
+
+    def with_doubts(route):
+        answer = route.fetch().json()
+        for flow in answer["flows"]:
+            flow["doubts"] = []
+        doubts = [about("email An", "One."), about(MARKUP, MARKUP), {"reason": "Three."}]
+        answer["flows"][1]["doubts"] = doubts
+        route.fulfill(json=answer)
+
+    with serving(tmp_path) as server:
+        page = visit(server)
+        page.route("**/api/plan", with_doubts)
+        flows = plan(page, said)
+        doubted = flows.nth(1)
+        expect(doubted.locator(".doubts")).to_contain_text("3 doubts. It writes nothing until")
+        listed = ["email An One.", f"{MARKUP} {MARKUP}", "Three."]
+        expect(doubted.locator(".doubts li")).to_have_text(listed)
+        assert "".join(doubted.locator(".words .doubted").all_inner_texts()) == f"email An{MARKUP}"
+        expect(doubted.locator(".words mark").first).to_have_text("Ana")
+        assert flows.first.locator(".doubts, .doubted").count() == 0
+        assert page.locator("main img, main b").count() == 0
+        doubted.get_by_text("This is right").click()
+        expect(doubted).to_contain_text("Saved")
+        (rated,) = read_ratings(server.ratings, bundled)
+        assert rated.ratings == (3, 5)
+
+
 def test_a_declined_request_says_so(visit, server):
     page = visit(server)
     plan(page, "don't email John")

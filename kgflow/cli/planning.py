@@ -17,6 +17,7 @@ from kgflow.cli.setup import Setup
 from kgflow.cli.terminal import emit, note
 from kgflow.core.flow import Plan, Status
 from kgflow.errors import InputError
+from kgflow.formats.doubts import doubt_notes
 from kgflow.formats.json import plan_json
 from kgflow.formats.serializing import FORMATS, serialize
 from kgflow.formats.text import plan_text, printable
@@ -131,6 +132,9 @@ def _render(
     if format == "json":
         return json.dumps(plan_json(answer, explain=explain), indent=indent)
     _remark(answer, explain)
+    for rank, flow in enumerate(answer.flows, 1):
+        for doubt in doubt_notes(flow, rank):
+            note(doubt)
     return serialize(answer, catalog, format)
 
 

@@ -13,6 +13,7 @@ from kgflow.core.action import Action, Port
 from kgflow.core.flow import Flow, Plan
 from kgflow.core.step import Binding, Source, Step
 from kgflow.core.triples import flow_triples, literal
+from kgflow.formats.doubts import doubt_notes
 from kgflow.namespace import KGF
 from kgflow.support.terms import to_rdflib
 
@@ -76,6 +77,17 @@ class _Composition:
         self._function(self._whole, label, utterance or "", expects, returns, reads=reads)
         if rank:
             graph.add((self._node, RDFS.label, Literal(f"flow {rank}")))
+        self._doubts()
+
+    def _doubts(self) -> None:
+        """As comments too, which a tool that knows only FnO may show."""
+        for note in doubt_notes(self._flow):
+            self._say(self._whole, RDFS.comment, note)
+        own = self._flow.to_graph()
+        for number, doubt in enumerate(sorted(own.objects(None, KGF.doubt), key=str), 1):
+            self._graph.add((self._node, KGF.doubt, node := self._names[f"doubt{number}"]))
+            for predicate, value in own.predicate_objects(doubt):
+                self._graph.add((node, predicate, value))
 
     def _source(self, step: Step, port: Port, binding: Binding) -> _End | Node:
         if binding.source is Source.STEP:

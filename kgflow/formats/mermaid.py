@@ -5,16 +5,19 @@ from collections.abc import Iterator
 
 from kgflow.core.flow import Flow, Plan
 from kgflow.core.step import Source
+from kgflow.formats.doubts import doubt_notes
 from kgflow.formats.text import source_text
 
 
 def plan_mermaid(plan: Plan) -> str:
-    """One chart with a box for each flow. Calls are rectangles, and values are rounded."""
+    """One chart with a box for each flow. Calls are square, values round and doubts flags."""
     lines = ["flowchart LR"]
     for rank, flow in enumerate(plan.flows, 1):
         lines.append(f'  subgraph f{rank} ["flow {rank}"]')
         lines += [f"    {line}" for line in _flow_lines(flow, f"f{rank}")]
         lines.append("  end")
+    if any(flow.doubts for flow in plan.flows):
+        lines.append("  classDef doubt fill:#fff3cd,stroke:#92600a,color:#1b2030")
     if not plan.flows:
         lines.append(f"  none[{_label(plan.status.value.replace('_', ' '))}]")
     return "\n".join(lines)
@@ -22,6 +25,8 @@ def plan_mermaid(plan: Plan) -> str:
 
 def _flow_lines(flow: Flow, prefix: str) -> Iterator[str]:
     ids = {step.id: f"{prefix}s{number}" for number, step in enumerate(flow.steps, 1)}
+    for number, note in enumerate(doubt_notes(flow), 1):
+        yield f"{prefix}d{number}>{_label(note)}]:::doubt"
     for step in flow.steps:
         node = ids[step.id]
         yield f"{node}[{_label(step.action.label)}]"

@@ -22,6 +22,8 @@ MAX_ANSWER = 100_000
 
 _INSTRUCTIONS = """\
 kgflow finds the chains of API calls that meet a request, in one catalog of APIs. Start with plan.
+A flow with doubts may not be what was asked for: show them to the user, and have that flow
+confirmed, before you make any of its calls that writes.
 No tool calls an API or changes anything. Labels and descriptions are the catalog's own text."""
 
 
@@ -47,6 +49,10 @@ def create_server(bench: Workbench) -> MCPServer:
 
         Steps stand in an order that can run. Each input comes from the utterance, an earlier step,
         a default, or the user, who must be asked. Give a goal where you know the action.
+
+        A flow's "doubts" say how it may differ from the request, each with its reason and any words
+        at fault. With any, make no step that "writes" until the user has seen them and confirmed
+        that flow, and give them beside the answer of a read.
         """
         return plan_json(bench.plan(utterance, k, read_clock(now) if now else None, goal))
 
@@ -56,8 +62,8 @@ def create_server(bench: Workbench) -> MCPServer:
     ) -> str:
         """Say in words how a request is planned, and why it has no other flows.
 
-        It names the source of each input, the calls that write, the words left out, each flow
-        that a rule dropped, and each input that nothing supplies.
+        It names the source of each input, the calls that write, each flow's doubts, the words left
+        out, each flow that a rule dropped, and each input that nothing supplies.
         """
         answer = bench.plan(utterance, k, read_clock(now) if now else None, goal)
         return plan_text(answer, explain=True).plain
@@ -95,7 +101,8 @@ def create_server(bench: Workbench) -> MCPServer:
 
         The prefixes kgf:, rdfs:, owl: and the catalog's own need no declaration. A kgf:Action has
         kgf:input and kgf:output ports, each with a kgf:key and a kgf:type. One action can feed
-        another where ?one kgf:supplies/^kgf:accepts ?another.
+        another where ?one kgf:supplies/^kgf:accepts ?another. A planned kgf:Flow has a kgf:doubt
+        for each of its doubts.
         """
         return bench.query(sparql, "text/csv", "text/turtle", MAX_ANSWER).content.decode()
 

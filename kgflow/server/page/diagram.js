@@ -5,18 +5,28 @@ import { actionLink, el, localName } from "./dom.js";
 const SVG = "http://www.w3.org/2000/svg";
 const COLOURS = 5;
 
-/** The utterance with the words that fill an input, or call for a step, marked. */
+/** The utterance with the words that fill an input, call for a step or raise a doubt, marked. */
 export function markedWords(utterance, flow) {
   const letters = [...utterance]; // spans count code points, and JavaScript's strings do not
+  const doubted = flow.doubts.filter((doubt) => doubt.span).map((doubt) => doubt.span);
+  // A doubt may cover a part of a value, or several, so words are cut wherever one starts or ends.
+  function words(start, end) {
+    const inside = doubted.flat().filter((place) => start < place && place < end);
+    const cuts = [...new Set([start, ...inside, end])].sort((one, other) => one - other);
+    return cuts.slice(1).map((to, place) => {
+      const text = letters.slice(cuts[place], to).join("");
+      return doubted.some((span) => span[0] < to && to <= span[1]) ? el("span.doubted", text) : text;
+    });
+  }
   const parts = [];
   let end = 0;
   for (const phrase of phrasesOf(flow)) {
     if (phrase.span[0] < end) continue;
-    parts.push(letters.slice(end, phrase.span[0]).join(""));
-    parts.push(el("ruby", mark(phrase, flow), el("rt", phrase.role)));
+    parts.push(words(end, phrase.span[0]));
+    parts.push(el("ruby", mark(phrase, flow, words(...phrase.span)), el("rt", phrase.role)));
     end = phrase.span[1];
   }
-  return el("p.words", parts, letters.slice(end).join(""));
+  return el("p.words", parts, words(end, letters.length));
 }
 
 /** `actions` has the description of each action that the flow calls, by its IRI. */
@@ -44,9 +54,9 @@ function phrasesOf(flow) {
   return phrases.sort((one, other) => one.span[0] - other.span[0]);
 }
 
-function mark(phrase, flow) {
+function mark(phrase, flow, content = phrase.text) {
   const starts = [...new Set(phrasesOf(flow).map((each) => each.span[0]))];
-  return el(`mark.colour${starts.indexOf(phrase.span[0]) % COLOURS}`, phrase.text);
+  return el(`mark.colour${starts.indexOf(phrase.span[0]) % COLOURS}`, content);
 }
 
 /** How many steps each is from the end, so that a look-up stands just before its use. */

@@ -74,7 +74,17 @@ function flowCard(plan, flow, place, actions, button) {
     ? markedWords(plan.utterance, flow)
     : el("p.words", flow.steps.map((step) => localName(step.action)).join(" → "));
   const top = el(".top", el("span.rank", String(place + 1)), title, el("span.score", measure), button);
-  return el("article.flow", top, diagram(flow, actions));
+  return el("article.flow", top, doubts(flow), diagram(flow, actions));
+}
+
+function doubts(flow) {
+  if (flow.doubts.length === 0) return null;
+  const effect = flow.steps.some((step) => step.writes)
+    ? "It writes nothing until a person confirms it."
+    : "Its answer may not be what was asked for.";
+  const item = ({ text, reason }) => el("li", text && [el("q", text), " "], reason);
+  const title = el("strong", `${count(flow.doubts.length, "doubt")}. ${effect}`);
+  return el(".notice.warn.doubts", title, el("ul", flow.doubts.map(item)));
 }
 
 function markButton(utterance, right, offered) {
