@@ -24,7 +24,7 @@ def serialize(plan: Plan, catalog: Catalog, format: str = "turtle") -> str:
     'flowchart'
 
     Raises:
-        InputError: the format is unknown, or cannot express one of the flows.
+        InputError: the format is unknown, or cannot express the best flow.
     """
     match format:
         case "text":

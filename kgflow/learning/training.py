@@ -1,7 +1,8 @@
 """Training a whole model: from scratch, or onward from another."""
 
 import copy
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 
@@ -17,6 +18,7 @@ from kgflow.fitting.train_likeness import train_likeness
 from kgflow.fitting.train_skimmer import Skimmed, train_skimmer
 from kgflow.fitting.trainer import Trainer, seeded
 from kgflow.learning import train_ranker as ranker
+from kgflow.learning.cases import cases_of
 from kgflow.learning.ratings import Ratings, read_ratings
 from kgflow.learning.teaching import as_pupil, teach
 from kgflow.networks.action_search import OUTPUTS
@@ -26,6 +28,7 @@ from kgflow.networks.text import Featurizer, train_pieces
 from kgflow.planning.planner import Planner
 from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent
+from kgflow.values.wording import Wording, wording_of
 
 _POOLS = 7000
 _PRACTICE_POOLS = 1500
@@ -61,6 +64,7 @@ def train(
     model = Model(
         base.featurizer, copy.deepcopy(base.networks), actions, copy.deepcopy(base.lessons)
     )
+    model.wording = _with_wording(base.wording, examples)
     own = [each for each in catalog_examples(catalog) if each.goal and each.goal.iri in actions]
     corpus = Corpus(catalog, [*examples, *own])
     with seeded(model, seed, progress) as trainer:
@@ -71,7 +75,11 @@ def train(
             if model.lessons:  # its tagger and ranker stand in for the others, for rated goals
                 _fine_tune(replace(trainer, model=as_pupil(model, model.lessons)), corpus)
         if ratings:
-            model.lessons = teach(trainer, Planner(catalog, model=model), ratings)
+            planner = Planner(catalog, model=model)
+            model.lessons = teach(trainer, planner, ratings)
+            cases = (case for rated in ratings for case in cases_of(planner, rated))
+            solved = [case.example(catalog) for case in cases if case.is_solved]
+            model.wording = _with_wording(model.wording, solved)
     return model
 
 
@@ -100,6 +108,7 @@ def train_from_scratch(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         model = Model(featurizer, Networks(encoder.size).eval(), _with_goals((), corpus.examples))
+    model.wording = _with_wording({}, corpus.examples)
     with seeded(model, seed, progress) as trainer:
         trainer.encode(sentences)
         others = [example for each in practice for example in each.examples]
@@ -117,6 +126,15 @@ def train_from_scratch(
     with seeded(model, seed, progress) as trainer:
         train_skimmer(trainer, skimmed)
     return model
+
+
+def _with_wording(known: Mapping[str, Wording], examples: Sequence[Example]) -> dict[str, Wording]:
+    requests = defaultdict(list)
+    for each in examples:
+        if each.goal:
+            requests[str(each.goal.iri)].append((each.text, each.marks))
+    fresh = wording_of(requests)
+    return {**known, **{goal: own | known.get(goal, Wording()) for goal, own in fresh.items()}}
 
 
 def _with_goals(actions: tuple[URIRef, ...], examples: Sequence[Example]) -> tuple[URIRef, ...]:

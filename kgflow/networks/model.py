@@ -3,7 +3,8 @@
 import copy
 import json
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from kgflow.networks.skimmer import Skimmer
 from kgflow.networks.tagger import Tagger
 from kgflow.networks.text import Featurizer, Text
 from kgflow.support.files import StrPath, shipped, write_atomically
+from kgflow.values.wording import Wording
 
 FORMAT_VERSION = 1
 SHIPPED = ("default", "offline")
@@ -46,6 +48,8 @@ class Model:
     """The goals that action search was trained on, in the order of its outputs."""
     lessons: Lessons | None = None
     """What ratings have taught it."""
+    wording: Mapping[str, Wording] = field(default_factory=dict)
+    """For a goal's IRI, the words around the values of its training requests."""
 
     @classmethod
     def load(cls, model: StrPath = "default", *, encoder: StrPath | None = None) -> "Model":
@@ -80,7 +84,9 @@ class Model:
             networks.load_state_dict(tensors)
             networks.eval()
             lessons = _read_lessons(about, taught, networks) if taught else None
-            return cls(featurizer, networks, tuple(map(URIRef, about["actions"])), lessons)
+            actions = tuple(map(URIRef, about["actions"]))
+            wording = {g: Wording(*map(frozenset, w)) for g, w in about.get("wording", {}).items()}
+            return cls(featurizer, networks, actions, lessons, wording)
         except (SafetensorError, OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise ModelError(
                 f"{path}: this is not a kgflow model, or it is damaged. Train it again."
@@ -100,6 +106,9 @@ class Model:
         """Write the model as one safetensors file, in half precision."""
         encoder = self.featurizer.encoder.name
         about = {"format": FORMAT_VERSION, "encoder": encoder, "actions": self.actions}
+        about["wording"] = {
+            g: [sorted(w.words), sorted(w.openings)] for g, w in self.wording.items()
+        }
         weights = self.networks.state_dict()
         if taught := self.lessons:
             about["lessons"] = [asdict(lesson) for lesson in taught.lessons]

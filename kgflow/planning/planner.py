@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 
 from kgflow.catalog import Catalog, RdfSource
 from kgflow.core.flow import Flow, LeftOut, Plan, Status
@@ -13,7 +15,10 @@ from kgflow.language.requests import Request
 from kgflow.networks.model import Model
 from kgflow.planning.candidates import Candidates
 from kgflow.planning.composition import Composer
+from kgflow.planning.doubts.doubter import Doubter
+from kgflow.planning.services import Services, service_of
 from kgflow.search.best_first import TIMEOUT
+from kgflow.search.bindings.space import Space
 from kgflow.search.problem import Mention
 from kgflow.selection.ranking import Ranking
 from kgflow.support.clock import aware
@@ -53,6 +58,9 @@ class Planner:
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.interpreter = Interpreter(self.model, self.composer.space, progress)
         self.ranking = Ranking(self.model, catalog)
+        self._services = Services(catalog)
+        self._interpreter_for = cache(self._new_interpreter)
+        self._doubter = Doubter(catalog, self.model.wording)
 
     def plan(
         self,
@@ -80,13 +88,37 @@ class Planner:
             InputError: the utterance is past a limit or is not text, or the goal is unknown.
         """
         _require_text(utterance)
-        now = aware(now)
+        words, interpreter = utterance, self.interpreter
+        if said := self._services.said(utterance):
+            words = (
+                utterance[: said.phrase.start].ljust(said.phrase.end) + utterance[said.phrase.end :]
+            )
+            interpreter = self._interpreter_for(said.name)
+        plan = self._flows_for(words, interpreter, k, aware(now), goal, given)
+        flows = (self._doubter.doubted(each, utterance, given) for each in plan.flows)
+        return replace(plan, utterance=utterance, flows=tuple(flows))
+
+    def _new_interpreter(self, service: str) -> Interpreter:
+        """One that knows only a service's goals."""
+        view = copy(self.catalog)
+        view.goals = tuple(each for each in view.goals if service_of(each) == service)
+        return Interpreter(self.model, Space(view, self.composer.space.askable))
+
+    def _flows_for(
+        self,
+        utterance: str,
+        interpreter: Interpreter,
+        k: int,
+        now: datetime,
+        goal: str | None,
+        given: Collection[str],
+    ) -> Plan:
         if goal is not None:
             (text,) = self.model.featurizer.texts([utterance])
             request = self.interpreter.request(text, self.catalog.action(goal))
             return self._plan([request], k, now, given)
 
-        interpretations, declined = self.interpreter.interpret(utterance, now)
+        interpretations, declined = interpreter.interpret(utterance, now)
         if not interpretations:
             reasons = tuple(dict.fromkeys(part.reason for part in declined))
             return Plan(Status.OUT_OF_SCOPE, utterance=utterance, reasons=reasons)

@@ -1,0 +1,56 @@
+"""Whether a sentence asks for a change now, and for all that it names."""
+
+from collections.abc import Iterator
+
+from kgflow.core.flow import Doubt
+from kgflow.planning.doubts.sentence import Sentence
+from kgflow.values.lexicon import WORDS
+
+_QUESTION = "This is a question, and the flow makes a change."
+REASONS = {
+    "conditions": "The flow would not wait for this condition, nor check it.",
+    "unsure": "The flow makes the change for real.",
+    "later": "The flow makes the change now.",
+    "exceptions": "The flow makes no exception.",
+    "negations": "This takes something back, or leaves it open.",
+    "several": "The flow changes only one thing.",
+}
+
+
+def mood_doubts(sentence: Sentence, own: frozenset[str]) -> Iterator[Doubt]:
+    """`own` are the words that the flow's actions have themselves, as "draft" in "save a draft"."""
+    yield from _questions(sentence)
+    for name, reason in REASONS.items():
+        for found in sentence.matches(WORDS[name], sentence.free - sentence.explained):
+            if not own.issuperset(sentence.words[place] for place in found):
+                to_the_end = name in ("conditions", "exceptions", "negations")
+                yield sentence.doubt(reason, _clause(sentence, found) if to_the_end else found)
+
+
+def explain_times(sentence: Sentence) -> None:
+    """For a flow that asks when, as in "remind me when the rent is due"."""
+    for found in sentence.matches(WORDS["later"]):
+        sentence.explained.update(found)
+    for found in sentence.matches(WORDS["times"]):
+        if not sentence.opens_clause(found[0]):
+            sentence.explained.update(_clause(sentence, found))
+
+
+def _questions(sentence: Sentence) -> Iterator[Doubt]:
+    """ "Could you …?" is a courtesy, and so no question."""
+    opening = [each for each in sentence.matches(WORDS["asking"]) if sentence.opens_clause(each[0])]
+    for found in opening:
+        end = next((n for n in range(found[0], found[0] + 4) if sentence.is_content(n)), found[0])
+        subject = end + 1 + (sentence.word(end + 1) in WORDS["subjects"])
+        yield sentence.doubt(_QUESTION, range(found[0], max(found.stop, subject)))
+    is_polite = any(
+        sentence.words[each[0]] in (*WORDS["asking"].entries, "please")
+        for each in sentence.courtesies
+    )
+    if "?" in map(sentence.word, sentence.free) and not opening and not is_polite:
+        yield sentence.doubt(_QUESTION, range(sentence.words.index("?"), len(sentence.words))[:1])
+
+
+def _clause(sentence: Sentence, opening: range) -> range:
+    rest = range(opening.stop, len(sentence.words))
+    return range(opening.start, next(filter(sentence.ends_clause, rest), rest.stop))

@@ -1,0 +1,118 @@
+"""An utterance beside a flow: which of its words are values, and which are left to account for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from unicodedata import category
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Port
+from kgflow.core.flow import Doubt, Flow
+from kgflow.core.step import Binding, Phrase, Step
+from kgflow.values.lexicon import WORDS, WordClass, root
+from kgflow.values.parsers import Kind, kind_of
+from kgflow.values.words import plain, quoted_spans, split_words
+
+_STOPS = frozenset(",;.!?:")
+FUNCTION_WORDS = frozenset().union(
+    *(
+        WORDS[name].entries
+        for name in ("determiners", "pronouns", "prepositions", "conjunctions", "linking")
+    ),
+    WORDS["thorough"].entries,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A value that a flow takes from the utterance."""
+
+    step: Step
+    port: Port
+    binding: Binding
+    kind: Kind
+    places: range
+    quoted: bool
+    is_key: bool
+    """Whether its input names a thing that exists."""
+
+    @property
+    def is_in_path(self) -> bool:
+        return f"{{{self.port.key}}}" in (self.step.action.http or "")
+
+    @property
+    def is_choice(self) -> bool:
+        return self.kind in (Kind.CHOICE, Kind.FLAG)
+
+
+class Sentence:
+    """Words are known by their place.
+
+    Attributes:
+        words: in lower case.
+        free: the words that are neither in a value nor a courtesy. A word that only implies a
+            choice, as "close" does, is free too, since it may be the verb.
+        explained: the free words that a check has found a meaning for.
+    """
+
+    def __init__(self, utterance: str, flow: Flow, catalog: Catalog) -> None:
+        self.utterance = utterance
+        self._phrases = split_words(utterance)
+        self.words = [plain(each.text) for each in self._phrases]
+        self.values = list(self._values(flow, catalog))
+        taken = {place for each in self.values if not each.is_choice for place in each.places}
+        self.courtesies = set(self.matches(WORDS["courtesy"], set(range(len(self.words))) - taken))
+        taken.update(*self.courtesies)
+        self.free = {place for place in range(len(self.words)) if place not in taken}
+        self.explained = {place for each in self.values if each.is_choice for place in each.places}
+
+    def places(self, phrase: Phrase) -> range:
+        inside = [n for n, w in enumerate(self._phrases) if w.overlaps(phrase.start, phrase.end)]
+        return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+    def matches(self, entries: WordClass, among: Iterable[int] | None = None) -> Iterator[range]:
+        """Where a class's entries stand, by default among the free words."""
+        open_ = self.free if among is None else set(among)
+        end = 0
+        for start in sorted(open_):
+            found = range(start, start + entries.length_at(self.words, start))
+            if found and start >= end and open_.issuperset(found):
+                end = found.stop
+                yield found
+
+    def word(self, place: int) -> str:
+        """A free word, or else ""."""
+        return self.words[place] if place in self.free else ""
+
+    def is_content(self, place: int) -> bool:
+        word = self.word(place)
+        is_sign = word == "%" or any(category(each) in ("Sc", "Sm") for each in word)
+        return (is_sign or any(map(str.isalnum, word))) and word not in FUNCTION_WORDS
+
+    def ends_clause(self, place: int) -> bool:
+        return self.word(place) in _STOPS or self.word(place) in WORDS["conjunctions"]
+
+    def opens_clause(self, place: int) -> bool:
+        """Whether only courtesies stand between it and the start of its clause."""
+        while any(place - 1 in each for each in self.courtesies):
+            place -= 1
+        return place == 0 or self.ends_clause(place - 1)
+
+    def free_roots(self) -> set[str]:
+        return {root(self.words[place]) for place in self.free}
+
+    def doubt(self, reason: str, places: range) -> Doubt:
+        """With those words at fault. They then need no other explanation."""
+        self.explained.update(places)
+        start, end = self._phrases[places[0]].start, self._phrases[places[-1]].end
+        return Doubt(reason, Phrase(self.utterance[start:end], start, end))
+
+    def _values(self, flow: Flow, catalog: Catalog) -> Iterator[Said]:
+        quotes = quoted_spans(self.utterance)
+        for step in flow.steps:
+            for binding in step.inputs:
+                if (phrase := binding.phrase) and (places := self.places(phrase)):
+                    port = step.action.input(binding.key)
+                    kind = kind_of(port, catalog.types[port.type])
+                    quoted = any(a <= phrase.start and phrase.end <= b for a, b in quotes)
+                    is_key = catalog.links.is_key(port.type)
+                    yield Said(step, port, binding, kind, places, quoted, is_key)

@@ -1,0 +1,56 @@
+"""Which of a catalog's services a sentence names."""
+
+import re
+from typing import NamedTuple
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Action
+from kgflow.core.step import Phrase
+from kgflow.core.wire import Http
+from kgflow.namespace import as_words, local_name
+from kgflow.values.words import quoted_spans
+
+# In "in the staging project" a noun follows, so there the name is the project's.
+_FORMS = r"""
+    \b(?:on|in|at|from|via|using|with)\ (?:the\ |our\ |my\ )?(?P<name>{names})
+    (?:\ (?:server|service|api|instance|environment|account))?
+    (?=\ ?(?:$|[,;:.!?](?!\w)|(?:and|then|please|now|to|in|on|for|called|named)\b))
+  | ^(?P<label>{names})[,:]
+  | ^(?:on|in|at)\ (?P<opening>{names})\b,?
+"""
+
+
+class SaidService(NamedTuple):
+    name: str
+    phrase: Phrase
+
+
+def service_of(action: Action) -> str:
+    """An action that no server carries out belongs to its namespace."""
+    if isinstance(action.binding, Http) and action.binding.service.name:
+        return action.binding.service.name
+    return local_name(action.iri.removesuffix(action.name))
+
+
+class Services:
+    def __init__(self, catalog: Catalog) -> None:
+        bindings = (goal.binding for goal in catalog.goals if isinstance(goal.binding, Http))
+        services = {each.service for each in bindings if each.service.document}
+        self._names = {as_words(each.name).replace(" ", ""): each.name for each in services}
+        spellings = (as_words(each.name).replace(" ", "[ _-]?") for each in services)
+        names = "|".join(sorted(spellings, key=len, reverse=True))
+        self._pattern = re.compile(_FORMS.format(names=names), re.I | re.X) if names else None
+
+    def said(self, utterance: str) -> SaidService | None:
+        """The one service that the sentence says where to act in, as in "… on staging"."""
+        quotes = quoted_spans(utterance)
+        found = [
+            match
+            for match in (self._pattern.finditer(utterance) if self._pattern else ())
+            if not any(start <= match.start() < end for start, end in quotes)
+        ]
+        if len(found) != 1:
+            return None
+        (match,) = found
+        spelt = re.sub(r"[ _-]", "", match[str(match.lastgroup)]).lower()
+        return SaidService(self._names[spelt], Phrase(match[0], *match.span()))
