@@ -57,6 +57,7 @@ def read(marked, input, unit=""):
         ("at [3pm] EST", "start dateTime", "3pm EST", "2027-03-01T20:00:00+00:00"),
         ("[after March 3]", "before date", "March 3", "2027-03-03"),
         ("the last [Friday] of March", "due date", "last Friday of March", "2027-03-26"),
+        ("4 hours a day from [Friday]", "start date", "Friday", "2027-03-05"),
         ("two days before [Friday]", "due date", "two days before Friday", "2027-03-03"),
     ],
 )
@@ -84,6 +85,10 @@ def test_a_phrase_has_just_the_words_of_its_value(marked, input, words, value):
 )
 def test_what_cannot_be_converted_has_no_value(marked, input):
     assert read(marked, input)[1] is None
+
+
+def test_the_digits_of_a_code_are_no_number():
+    assert read("pay [INV-2041]", "count integer") is None
 
 
 def test_a_declared_unit_comes_before_the_description():

@@ -53,6 +53,7 @@ MONDAY = Clock(datetime(2023, 11, 27, 18, tzinfo=ZONE))
         ("05.03.2027", None),
         ("25.03.2027", "2027-03-25"),
         ("March 3 to 5", "2024-03-03/2024-03-05"),
+        ("the week of March 6", "2024-03-04/2024-03-10"),
         ("Monday and Friday", None),
         ("in 3 business days", None),
         ("one month and two days", None),

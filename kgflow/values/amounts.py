@@ -16,7 +16,7 @@ from kgflow.values.words import excerpt
 _TERM = re.compile(
     r"(?P<sign>(?<![\w-])(?:minus |negative |[-−]))?"
     rf"(?:(?P<symbol>(?:\b(?:us|[ac]))?\$|[€£¥₹₩]|\b(?-i:[A-Z]{{3}})(?= \d)) ?(?P<inner>-)?)?"
-    rf"(?:(?<![\w.])|(?<=\d[dhm])(?=\d)){NUMERAL}(?P<million>(?(symbol)m\b|(?!)))?",
+    rf"(?:(?<![\w.])(?<!\w-)|(?<=\d[dhm])(?=\d)){NUMERAL}(?P<million>(?(symbol)m\b|(?!)))?",
     re.IGNORECASE,
 )
 _AFTER = re.compile(

@@ -186,6 +186,11 @@ def _place_in_month(match: re.Match[str], today: date, past: bool) -> Days | Non
     return (day, day) if day.month == month[0].month and not is_open else None
 
 
+@_reads(r"week (.*\d.*)")
+def _week_of(match: re.Match[str], today: date, past: bool) -> Days | None:
+    return resolve_days("week", _one_day(match[1], today, past), past=past)
+
+
 @_reads(r"(?:in )?(end|start|beginning|rest|remainder) (.+)")
 def _edge(match: re.Match[str], today: date, past: bool) -> Days | None:
     if (days := resolve_days(match[2], today, past=past)) is None:

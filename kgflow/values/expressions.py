@@ -58,7 +58,10 @@ _DAYS = _compiled(
     rf" (?:of|in) {_SPAN}",
     rf"{_NTH} (?:{_FULL_WEEKDAY}|of {_SPAN})",
     rf"(?:end|start|beginning|middle|rest) of {_SPAN}|(?:early|mid|late)[ -]{_SPAN}",
-    rf"(?:{_LENGTH}|day|week) (?:before|prior to|after|from) (?:the )?(?:{_DAY}|now|{_NTH})",
+    # In "4 hours a day from Monday" the day is no distance.
+    rf"(?:(?<!hours )(?<!times ){_LENGTH}|(?<!a )(?:day|week)) (?:before|prior to|after|from)"
+    rf" (?:the )?(?:{_DAY}|now|{_NTH})",
+    rf"week of (?:the )?(?:{_DATE}|{_NTH})",
     rf"(?:in|after|within) {_LENGTH}(?: and {_LENGTH})?|{_LENGTH} (?:ago|back|later)",
     rf"(?:{WEEKDAY}|{_PERIOD}) (?:after next|before last)",
     rf"{_FULL_WEEKDAY} (?:after|before) (?:the )?(?:{_DAY}|{_NTH})",
