@@ -18,7 +18,7 @@ lint: .venv/installed
 
 # Each model trains on one thread, so the two run side by side.
 models: .venv/installed
-	printf 'default\noffline\n' | xargs -P 2 -n 1 $(BIN)/python -m training $(DATA)/utterances
+	printf 'default\noffline\n' | xargs -P 2 -n 1 $(BIN)/python -m recipes $(DATA)/utterances
 
 bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

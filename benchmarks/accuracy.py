@@ -7,10 +7,10 @@ from pathlib import Path
 from rdflib import Literal
 
 import kgflow
-from kgflow.fitting.examples import Example, read_examples
-from kgflow.fitting.grading import read_graded_inputs
 from kgflow.learning.evaluation import MEASURES
-from training import public, styles
+from kgflow.networks.examples import Example, read_examples
+from kgflow.networks.grading import read_graded_inputs
+from recipes import public, styles
 
 WRITTEN = Path(__file__).parent / "written.jsonl"
 

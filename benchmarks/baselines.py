@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence
 
 from kgflow.core.flow import Flow
-from kgflow.values.words import plain, split_words
+from kgflow.text.words import plain, split_words
 
 
 def words(text: str) -> list[str]:

@@ -12,11 +12,11 @@ from statistics import fmean
 import torch
 
 import kgflow
-from kgflow.fitting.examples import Example, read_examples
-from kgflow.fitting.grading import BEST, grade_by_key
 from kgflow.learning.evaluation import MEASURES
 from kgflow.learning.pools import NOW, wiring_of
 from kgflow.learning.ratings import read_ratings
+from kgflow.networks.examples import Example, read_examples
+from kgflow.networks.grading import BEST, grade_by_key
 
 COUNTS = (0, 10, 25, 50, 100)
 PARTS = 5

@@ -9,7 +9,7 @@ import torch
 
 import kgflow
 from benchmarks.imported import HEAD, accuracy, api
-from training.public import read_rows
+from recipes.public import read_rows
 
 _REQUESTS = Path(__file__).parent / "requests" / "directory"
 _OTHERS = 100

@@ -22,8 +22,8 @@ from pathlib import Path
 import kgflow
 from benchmarks.scale import registry, things
 from kgflow.cli import main as command
-from kgflow.fitting.examples import read_examples
 from kgflow.learning.ratings import read_ratings
+from kgflow.networks.examples import read_examples
 
 Work = Callable[[], object]
 

@@ -14,15 +14,15 @@ from torch import Tensor, nn
 
 import kgflow
 from benchmarks.baselines import LanguageModel, PaperActionSearch, PaperRanker
-from kgflow.fitting.examples import Example, read_examples
-from kgflow.fitting.grading import BEST, GradedInputs, grade_by_overlap, ndcg, read_graded_inputs
-from kgflow.fitting.trainer import Trainer
-from kgflow.language.requests import Request
 from kgflow.learning.pools import Pool, searched
 from kgflow.learning.train_ranker import SCHEDULE, train_ranker
 from kgflow.networks.descriptions import describe_action
+from kgflow.networks.examples import Example, read_examples
+from kgflow.networks.grading import BEST, GradedInputs, grade_by_overlap, ndcg, read_graded_inputs
 from kgflow.networks.ranker import FlowBatch, Ranker, Sequences
 from kgflow.networks.text import Batch
+from kgflow.networks.trainer import Trainer
+from kgflow.nlu.requests import Request
 from kgflow.planning.candidates import POOL
 from kgflow.planning.planner import Planner
 from kgflow.support.progress import silent

@@ -12,8 +12,8 @@ from conftest import NOW, action, calls
 import kgflow
 from benchmarks import corrections
 from kgflow.errors import InputError
-from kgflow.fitting.examples import read_examples
 from kgflow.learning.ratings import read_ratings
+from kgflow.networks.examples import read_examples
 
 TAXI = "get me a taxi to my next meeting"
 OFFLINE = ("--model", "offline")

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 import kgflow
 from kgflow import Source
+from kgflow.core.mention import Mention, Reading
 from kgflow.planning.composition import Composer
 from kgflow.search.best_first import Budget
 from kgflow.search.enumeration import Enumeration
-from kgflow.search.problem import Costs, Mention, Problem, Reading
+from kgflow.search.problem import Costs, Problem
 from kgflow.types import Phrase
 
 TYPES = ["A", "B", "C", "D"]

@@ -181,7 +181,7 @@ def test_a_heuristic_is_stated_by_its_file_alone(plan, tmp_path, monkeypatch, fi
     ]
 
     shutil.copytree(ROOT / "shapes", tmp_path / "shapes", ignore=shutil.ignore_patterns(file))
-    monkeypatch.setattr("kgflow.selection.rules.shipped", tmp_path.joinpath)
+    monkeypatch.setattr("kgflow.planning.rules.shipped", tmp_path.joinpath)
     assert sorted(chains(plan(*parts, goal="goal"))) == sorted(chains(before) + unwanted)
 
 

@@ -8,10 +8,10 @@ from safetensors.torch import load_file, save_file
 
 import kgflow
 from kgflow.errors import ModelError
-from kgflow.fitting.examples import Corpus, catalog_examples, read_examples
-from kgflow.fitting.grading import ndcg
 from kgflow.learning.training import train_from_scratch
 from kgflow.networks.encoders import Spelling
+from kgflow.networks.examples import Corpus, catalog_examples, read_examples
+from kgflow.networks.grading import ndcg
 from kgflow.networks.minilm_files import TOKENIZER, checked_file
 
 OFFLINE = ("--model", "offline")

@@ -10,7 +10,7 @@ from documents import document, operation
 
 import kgflow
 from kgflow.errors import InputError
-from kgflow.fitting.examples import read_examples
+from kgflow.networks.examples import read_examples
 
 # The cap is on written memory, since torch maps gigabytes that it never touches.
 CAPPED = """

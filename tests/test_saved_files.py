@@ -14,9 +14,9 @@ from rdflib import Graph
 
 import kgflow
 from kgflow.errors import CatalogError, InputError
-from kgflow.fitting.examples import read_examples
 from kgflow.learning.calls import read_requests
 from kgflow.learning.ratings import read_ratings
+from kgflow.networks.examples import read_examples
 
 TEXT = "café Привет 東京 مرحبا"
 CATALOG = f'''{PREFIXES}# {TEXT}

@@ -8,8 +8,8 @@ from rdflib import URIRef
 
 from kgflow.core.action import Port, Type
 from kgflow.core.step import Phrase
-from kgflow.values.moments import Clock
-from kgflow.values.reading import read_value
+from kgflow.text.moments import Clock
+from kgflow.text.reading import read_value
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
 CENTS = "amount integer Amount in cents"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgflow.values import parsers
-from kgflow.values.moments import Clock
+from kgflow.text import parsers
+from kgflow.text.moments import Clock
 
 ZONE = ZoneInfo("America/Los_Angeles")
 MONDAY = Clock(datetime(2023, 11, 27, 18, tzinfo=ZONE))

@@ -12,8 +12,8 @@ from kgflow.cli import options
 from kgflow.cli.setup import Setup
 from kgflow.cli.terminal import emit, note, progress_bars, refuse_to_overwrite_inputs
 from kgflow.errors import InputError
-from kgflow.fitting.examples import Example, read_examples
 from kgflow.learning.ratings import Ratings, ratings_path, read_ratings
+from kgflow.networks.examples import Example, read_examples
 from kgflow.search.slots import SlotMap
 
 _files = click.argument("files", nargs=-1, metavar="[FILE]...")
@@ -110,8 +110,8 @@ def evaluate(
        "values": [{"text": "login", "finds": "issue"}, {"key": "state", "value": "closed"}]}
     """
     from kgflow.cli.measures import report
-    from kgflow.fitting.grading import read_graded_inputs
     from kgflow.learning.calls import read_requests
+    from kgflow.networks.grading import read_graded_inputs
 
     if not files and not ratings:
         raise click.UsageError("Give a file of annotated utterances, or --ratings FILE.")

@@ -8,11 +8,11 @@ from rich.console import RenderableType
 
 from kgflow.cli.terminal import table
 from kgflow.core.flow import Plan
-from kgflow.fitting.examples import Example
 from kgflow.formats.json import plan_json
 from kgflow.formats.text import plan_text, printable
 from kgflow.learning.calls import Solved
 from kgflow.learning.evaluation import MEASURES, Evaluation
+from kgflow.networks.examples import Example
 
 
 def report(result: Evaluation, format: str, *, misses: bool) -> list[RenderableType]:

@@ -19,8 +19,8 @@ from kgflow.connectors.recurrence import DAY_CODES, read_end, read_rule
 from kgflow.errors import CallError, NeedsAnswer
 from kgflow.execution.context import Context
 from kgflow.execution.functions import function
-from kgflow.values.amounts import read_length
-from kgflow.values.moments import later
+from kgflow.text.amounts import read_length
+from kgflow.text.moments import later
 
 _LENGTH = timedelta(hours=1)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from kgflow.errors import NeedsAnswer
-from kgflow.values.moments import Clock
+from kgflow.text.moments import Clock
 
 DAY = timedelta(days=1)
 

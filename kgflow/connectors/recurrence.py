@@ -8,9 +8,9 @@ from text_to_num import alpha2digit
 
 from kgflow.connectors.periods import DAY, Period
 from kgflow.errors import NeedsAnswer
-from kgflow.values.amounts import read_length
-from kgflow.values.moments import Clock
-from kgflow.values.words import WEEKDAYS
+from kgflow.text.amounts import read_length
+from kgflow.text.moments import Clock
+from kgflow.text.words import WEEKDAYS
 
 Rule = dict[str, list[str]]
 

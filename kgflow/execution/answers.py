@@ -9,10 +9,10 @@ from rdflib import RDF, XSD
 from kgflow.core.action import Port, Type
 from kgflow.execution.json_text import parse_json
 from kgflow.namespace import INTEGERS
-from kgflow.values import parsers
-from kgflow.values.moments import Clock
-from kgflow.values.parsers import Kind, kind_of
-from kgflow.values.reading import describe_amount, read_answer
+from kgflow.text import parsers
+from kgflow.text.moments import Clock
+from kgflow.text.parsers import Kind, kind_of
+from kgflow.text.reading import describe_amount, read_answer
 
 _FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _FORMS = {

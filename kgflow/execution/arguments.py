@@ -16,8 +16,8 @@ from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, Sto
 from kgflow.execution.given import Given
 from kgflow.execution.replies import MissingError, read_field
 from kgflow.execution.trace import Trace
-from kgflow.values.moments import whole_part_of_day
-from kgflow.values.parsers import Kind, kind_of
+from kgflow.text.moments import whole_part_of_day
+from kgflow.text.parsers import Kind, kind_of
 
 _OPTIONS_NAMED = 8
 

@@ -10,8 +10,8 @@ from typing import Any
 from kgflow.catalog import Catalog
 from kgflow.core.flow import Flow, Plan, Status
 from kgflow.errors import InputError, did_you_mean
-from kgflow.fitting.examples import FORM, Example, checked_text, example_reader
 from kgflow.learning.values import Expected, read_value
+from kgflow.networks.examples import FORM, Example, checked_text, example_reader
 from kgflow.support.files import StrPath
 from kgflow.support.rows import read_rows
 

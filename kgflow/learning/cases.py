@@ -7,14 +7,14 @@ from kgflow.catalog import Catalog
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.core.step import Source
-from kgflow.fitting.examples import Example
-from kgflow.fitting.grading import BEST, readings
-from kgflow.language.splitting import NEGATED, find_clauses
 from kgflow.learning.pools import NOW
 from kgflow.learning.ratings import Ratings
+from kgflow.networks.examples import Example
+from kgflow.networks.grading import BEST, readings
 from kgflow.networks.text import Text
+from kgflow.nlu.splitting import NEGATED, find_clauses
 from kgflow.planning.planner import Planner
-from kgflow.selection.ranking import steps_by_goal
+from kgflow.planning.ranking import steps_by_goal
 from kgflow.support.markup import Mark
 
 

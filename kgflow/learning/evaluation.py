@@ -9,8 +9,11 @@ from statistics import fmean
 
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow, Plan, Status
-from kgflow.fitting.examples import Example
-from kgflow.fitting.grading import (
+from kgflow.learning.calls import Solved, grade_doubts, grade_plan, read_requests
+from kgflow.learning.pools import NOW, Pool, rated_pool
+from kgflow.learning.ratings import Ratings, read_ratings
+from kgflow.networks.examples import Example
+from kgflow.networks.grading import (
     BEST,
     GradedInputs,
     allowed_slots,
@@ -19,10 +22,7 @@ from kgflow.fitting.grading import (
     ndcg,
     readings,
 )
-from kgflow.language.requests import Request
-from kgflow.learning.calls import Solved, grade_doubts, grade_plan, read_requests
-from kgflow.learning.pools import NOW, Pool, rated_pool
-from kgflow.learning.ratings import Ratings, read_ratings
+from kgflow.nlu.requests import Request
 from kgflow.planning.planner import Planner
 from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.core.step import Binding
-from kgflow.language.requests import Request
 from kgflow.networks.text import Text
+from kgflow.nlu.requests import Request
 from kgflow.planning.candidates import POOL, Candidates
 from kgflow.planning.planner import Planner
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from kgflow.fitting.loops import minimise
-from kgflow.language.goals import GoalFinder, Intent
-from kgflow.language.recall import UNLIKELY, lookups_of
 from kgflow.learning.cases import Case
 from kgflow.networks.lessons import Lesson, nearness
+from kgflow.networks.loops import minimise
+from kgflow.nlu.goals import GoalFinder, Intent
+from kgflow.nlu.recall import UNLIKELY, lookups_of
 
 _DECAY = 0.003
 _MARGIN = 2.0

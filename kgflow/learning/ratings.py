@@ -18,9 +18,9 @@ from kgflow.core.flow import Flow, Plan
 from kgflow.errors import InputError
 from kgflow.execution.accounts import Accounts
 from kgflow.execution.masking import Mask
-from kgflow.fitting.examples import checked_text
 from kgflow.formats.json import flow_from_json, flow_json
 from kgflow.namespace import as_words
+from kgflow.networks.examples import checked_text
 from kgflow.support.files import StrPath, decode, private, read_stream, user_path
 from kgflow.support.rows import read_rows
 

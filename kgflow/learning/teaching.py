@@ -7,19 +7,19 @@ from dataclasses import replace
 import torch
 
 from kgflow.core.action import Action
-from kgflow.fitting.examples import Corpus, Example, catalog_examples
-from kgflow.fitting.grading import BEST
-from kgflow.fitting.loops import Schedule
-from kgflow.fitting.train_tagger import train_tagger
-from kgflow.fitting.trainer import Trainer
-from kgflow.language.requests import Request
 from kgflow.learning import train_ranker as ranker
 from kgflow.learning.cases import Case, cases_of
 from kgflow.learning.pools import NOW, Pool, rated_pool, wiring_of, with_unrated
 from kgflow.learning.pulls import with_lessons_for
 from kgflow.learning.ratings import Ratings
+from kgflow.networks.examples import Corpus, Example, catalog_examples
+from kgflow.networks.grading import BEST
 from kgflow.networks.lessons import Lessons
+from kgflow.networks.loops import Schedule
 from kgflow.networks.model import Model
+from kgflow.networks.train_tagger import train_tagger
+from kgflow.networks.trainer import Trainer
+from kgflow.nlu.requests import Request
 from kgflow.planning.planner import Planner
 
 _STEPS_PER_EXAMPLE, _LEAST_STEPS, _MOST_STEPS = 5, 40, 400

@@ -7,13 +7,13 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from kgflow.catalog import Catalog
-from kgflow.fitting.examples import Corpus
-from kgflow.fitting.grading import grade_by_key
-from kgflow.fitting.loops import Schedule, any_of, fit
-from kgflow.fitting.trainer import Trainer
 from kgflow.learning.pools import Pool, searched
+from kgflow.networks.examples import Corpus
+from kgflow.networks.grading import grade_by_key
+from kgflow.networks.loops import Schedule, any_of, fit
 from kgflow.networks.ranker import FlowBatch, Sequences
 from kgflow.networks.text import Batch
+from kgflow.networks.trainer import Trainer
 from kgflow.planning.candidates import POOL
 from kgflow.planning.planner import Planner
 

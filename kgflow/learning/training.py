@@ -11,24 +11,24 @@ from rdflib import URIRef
 
 from kgflow.catalog import Catalog
 from kgflow.errors import InputError
-from kgflow.fitting import train_tagger as tagger
-from kgflow.fitting.examples import Corpus, Example, catalog_examples, read_examples
-from kgflow.fitting.train_actions import train_action_search, train_outputs
-from kgflow.fitting.train_likeness import train_likeness
-from kgflow.fitting.train_skimmer import Skimmed, train_skimmer
-from kgflow.fitting.trainer import Trainer, seeded
 from kgflow.learning import train_ranker as ranker
 from kgflow.learning.cases import cases_of
 from kgflow.learning.ratings import Ratings, read_ratings
 from kgflow.learning.teaching import as_pupil, teach
+from kgflow.networks import train_tagger as tagger
 from kgflow.networks.action_search import OUTPUTS
 from kgflow.networks.encoders import Encoder
+from kgflow.networks.examples import Corpus, Example, catalog_examples, read_examples
 from kgflow.networks.model import Model, Networks
 from kgflow.networks.text import Featurizer, train_pieces
+from kgflow.networks.train_actions import train_action_search, train_outputs
+from kgflow.networks.train_likeness import train_likeness
+from kgflow.networks.train_skimmer import Skimmed, train_skimmer
+from kgflow.networks.trainer import Trainer, seeded
 from kgflow.planning.planner import Planner
 from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent
-from kgflow.values.wording import Wording, wording_of
+from kgflow.text.wording import Wording, wording_of
 
 _POOLS = 7000
 _PRACTICE_POOLS = 1500

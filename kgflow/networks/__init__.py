@@ -1,1 +1,1 @@
-"""The encoders and the PyTorch networks, and the file that holds them."""
+"""The encoders and the PyTorch networks, how each is fitted, and the file that holds them."""

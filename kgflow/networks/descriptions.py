@@ -5,7 +5,7 @@ import re
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
 from kgflow.namespace import XSD_OR_RDF, as_words
-from kgflow.values.words import split_words, stem
+from kgflow.text.words import split_words, stem
 
 _EMPTY_WORDS = {"a", "an", "the", "of", "is", "or", "and", "that", "which", "'s"}
 _FROM = re.compile(

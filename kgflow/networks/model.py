@@ -24,7 +24,7 @@ from kgflow.networks.skimmer import Skimmer
 from kgflow.networks.tagger import Tagger
 from kgflow.networks.text import Featurizer, Text
 from kgflow.support.files import StrPath, shipped, write_atomically
-from kgflow.values.wording import Wording
+from kgflow.text.wording import Wording
 
 FORMAT_VERSION = 1
 SHIPPED = ("default", "offline")

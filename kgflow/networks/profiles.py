@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Port
+from kgflow.core.mention import Slot
 from kgflow.networks.descriptions import (
     content_stems,
     describe_action,
@@ -20,9 +21,9 @@ from kgflow.networks.descriptions import (
 )
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.text import Featurizer, Text
-from kgflow.search.slots import Slot, SlotMap
+from kgflow.search.slots import SlotMap
 from kgflow.support.markup import Mark
-from kgflow.values.parsers import Kind, choice_words, kind_of
+from kgflow.text.parsers import Kind, choice_words, kind_of
 
 TRAIT_SIZE = len(Kind) + 6
 # The ways in which a word of the utterance can be one of a slot's own words.

@@ -14,7 +14,7 @@ from kgflow.core.step import Phrase
 from kgflow.networks.encoders import Encoder, Vectors
 from kgflow.networks.vector_cache import VectorCache
 from kgflow.support.progress import Progress
-from kgflow.values.words import Shape, plain, shapes, split_words, stem
+from kgflow.text.words import Shape, plain, shapes, split_words, stem
 
 VOCABULARY_SIZE = 2500
 _PIECES_PER_WORD = 4

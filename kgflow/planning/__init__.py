@@ -1,1 +1,1 @@
-"""What conducts language, search and selection: `Planner`, and `flows`."""
+"""From a request to a plan: search, rank, validate and doubt."""

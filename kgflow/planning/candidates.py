@@ -7,15 +7,15 @@ from itertools import islice, product
 
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow
-from kgflow.language.outlining.beam import Outline
-from kgflow.language.requests import Request
+from kgflow.core.mention import Mention, Slot
+from kgflow.nlu.outlining.beam import Outline
+from kgflow.nlu.requests import Request
 from kgflow.planning.composition import Composer
 from kgflow.planning.ordering import in_said_order
 from kgflow.search.best_first import TIMEOUT
 from kgflow.search.enumeration import Enumeration
 from kgflow.search.given import types_of
-from kgflow.search.problem import Costs, Mention, Problem
-from kgflow.search.slots import Slot
+from kgflow.search.problem import Costs, Problem
 
 POOL = 8
 """How many flows the ranker weighs against one another."""

@@ -13,12 +13,12 @@ from kgflow.core.action import Action
 from kgflow.core.flow import Dropped, Flow, Plan, Status
 from kgflow.core.step import Binding, Source, Step
 from kgflow.errors import InputError
+from kgflow.planning.rules import FlowRules
 from kgflow.search.best_first import TIMEOUT, Budget
 from kgflow.search.bindings.space import Space
 from kgflow.search.enumeration import Enumeration
 from kgflow.search.given import as_given, mentions_of, types_of
 from kgflow.search.problem import FOR_GOALS, Problem
-from kgflow.selection.rules import FlowRules
 
 MAX_DROPPED = 300
 """After this many flows have been dropped, a search stops and is not complete."""

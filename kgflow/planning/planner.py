@@ -9,22 +9,22 @@ from functools import cache
 
 from kgflow.catalog import Catalog, RdfSource
 from kgflow.core.flow import Flow, LeftOut, Plan, Status
+from kgflow.core.mention import Mention
 from kgflow.errors import InputError
-from kgflow.language.interpreter import Interpreter
-from kgflow.language.requests import Request
 from kgflow.networks.model import Model
+from kgflow.nlu.interpreter import Interpreter
+from kgflow.nlu.requests import Request
 from kgflow.planning.candidates import Candidates
 from kgflow.planning.composition import Composer
 from kgflow.planning.doubts.doubter import Doubter
+from kgflow.planning.ranking import Ranking
 from kgflow.planning.services import Services, service_of
 from kgflow.search.best_first import TIMEOUT
 from kgflow.search.bindings.space import Space
-from kgflow.search.problem import Mention
-from kgflow.selection.ranking import Ranking
 from kgflow.support.clock import aware
 from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent
-from kgflow.values.words import MAX_UTTERANCE
+from kgflow.text.words import MAX_UTTERANCE
 
 _SURELY_SAID = 1.5
 

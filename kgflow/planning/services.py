@@ -8,7 +8,7 @@ from kgflow.core.action import Action
 from kgflow.core.step import Phrase
 from kgflow.core.wire import Http
 from kgflow.namespace import as_words, local_name
-from kgflow.values.words import quoted_spans
+from kgflow.text.words import quoted_spans
 
 # In "in the staging project" a noun follows, so there the name is the project's.
 _FORMS = r"""

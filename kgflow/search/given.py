@@ -8,8 +8,8 @@ from rdflib import URIRef
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow
+from kgflow.core.mention import Mention, Reading
 from kgflow.core.step import Binding, Phrase, Source, Step
-from kgflow.search.problem import Mention, Reading
 from kgflow.search.slots import SlotMap
 
 _UNUSED = 100.0

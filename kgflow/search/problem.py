@@ -1,41 +1,12 @@
 """What a search is asked: goals or wanted types, what was said, and what each choice costs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rdflib import URIRef
 
 from kgflow.catalog import Catalog
-from kgflow.core.action import Action, Value
-from kgflow.core.step import Phrase
-from kgflow.search.slots import Slot
-
-UNSAID = Phrase("", 0, 0)
-"""Of a mention that the utterance only implies."""
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """One way to take a mention: its cost, and the value that it then has."""
-
-    cost: float
-    value: Value | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Mention:
-    """Words that may carry a value. A flow reads them into one slot, or pays for ignoring them.
-
-    Costs are negative log probabilities, less that of the likeliest choice.
-    """
-
-    phrase: Phrase
-    readings: Mapping[Slot, Reading]
-    ignored: float
-    goal: int = 0
-    """Which of the problem's goals the words belong to."""
-    shared: bool = False
-    """Whether every step that has one of its slots may read it."""
+from kgflow.core.action import Action
+from kgflow.core.mention import Mention
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,41 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-
-from rdflib import URIRef
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
+from kgflow.core.mention import Slot
 
 MAX_SLOTS = 96
 """Past this many, actions farther from the goal can still be called but read no words."""
-
-
-@dataclass(frozen=True, slots=True)
-class Slot:
-    """An input that words can fill, or a cue: words that call for a supplying action.
-
-    The role is the input that the value ends up serving, so that in "from Ana's place to Ben's"
-    the two names have different slots, `pickup.name` and `destination.name`.
-    """
-
-    role: str | None
-    key: str
-    subject: URIRef
-    """The input's type, or the action that is cued."""
-    action: Action = field(compare=False)
-    port: Port | None = field(compare=False, default=None)
-    role_port: Port | None = field(compare=False, default=None)
-
-    @classmethod
-    def of(cls, action: Action, port: Port | None, role: Port | None) -> "Slot":
-        key, subject = (port.key, port.type) if port else (action.name, action.iri)
-        return cls(role.key if role else None, key, subject, action, port, role)
-
-    @property
-    def name(self) -> str:
-        return f"{self.role}.{self.key}" if self.role else self.key
 
 
 Site = tuple[Action, Port | None]

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from kgflow.namespace import as_words
-from kgflow.support.english import singular
+from kgflow.text.plurals import singular
 
 _LONGEST = 160
 _MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|<[^<>]{0,200}>|\*\*|__|`|^#+ ", re.MULTILINE)

@@ -18,8 +18,8 @@ from kgflow.planning.doubts.values import value_doubts
 from kgflow.planning.doubts.verbs import verb_doubts
 from kgflow.planning.doubts.writes import Write
 from kgflow.planning.services import Services, service_of
-from kgflow.values.lexicon import INPUTS, WORDS, root, roots
-from kgflow.values.wording import Wording
+from kgflow.text.lexicon import INPUTS, WORDS, root, roots
+from kgflow.text.wording import Wording
 
 _READING = frozenset(
     root(word)

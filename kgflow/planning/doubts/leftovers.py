@@ -5,7 +5,7 @@ from itertools import groupby
 
 from kgflow.core.flow import Doubt
 from kgflow.planning.doubts.sentence import Sentence
-from kgflow.values.lexicon import root, roots
+from kgflow.text.lexicon import root, roots
 
 
 def leftover_doubts(sentence: Sentence, known: Set[str]) -> Iterator[Doubt]:

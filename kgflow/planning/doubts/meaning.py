@@ -10,11 +10,11 @@ from kgflow.core.action import Action, Port
 from kgflow.core.wire import Http, plain_path
 from kgflow.namespace import XSD_OR_RDF, as_words
 from kgflow.planning.doubts.sentence import FUNCTION_WORDS
-from kgflow.support.english import singular
 from kgflow.support.markup import unmark
-from kgflow.values.lexicon import EFFECTS, SENSES, SYNONYMS, WORDS, root, roots
-from kgflow.values.wording import Wording, wording_of
-from kgflow.values.words import plain, split_words
+from kgflow.text.lexicon import EFFECTS, SENSES, SYNONYMS, WORDS, root, roots
+from kgflow.text.plurals import singular
+from kgflow.text.wording import Wording, wording_of
+from kgflow.text.words import plain, split_words
 
 _BY_METHOD = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 

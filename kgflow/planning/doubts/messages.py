@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 
 from kgflow.core.flow import Doubt
 from kgflow.planning.doubts.sentence import Sentence
-from kgflow.values.lexicon import WORDS
-from kgflow.values.parsers import Kind
+from kgflow.text.lexicon import WORDS
+from kgflow.text.parsers import Kind
 
 
 def message_doubts(sentence: Sentence, verbs: Collection[int], *, deletes: bool) -> Iterator[Doubt]:

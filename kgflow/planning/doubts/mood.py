@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kgflow.core.flow import Doubt
 from kgflow.planning.doubts.sentence import Sentence
-from kgflow.values.lexicon import WORDS
+from kgflow.text.lexicon import WORDS
 
 _QUESTION = "This is a question, and the flow makes a change."
 REASONS = {

@@ -8,9 +8,9 @@ from kgflow.catalog import Catalog
 from kgflow.core.action import Port
 from kgflow.core.flow import Doubt, Flow
 from kgflow.core.step import Binding, Phrase, Step
-from kgflow.values.lexicon import WORDS, WordClass, root
-from kgflow.values.parsers import Kind, kind_of
-from kgflow.values.words import plain, quoted_spans, split_words
+from kgflow.text.lexicon import WORDS, WordClass, root
+from kgflow.text.parsers import Kind, kind_of
+from kgflow.text.words import plain, quoted_spans, split_words
 
 _STOPS = frozenset(",;.!?:")
 FUNCTION_WORDS = frozenset().union(

@@ -7,8 +7,8 @@ from kgflow.namespace import XSD_OR_RDF, as_words
 from kgflow.planning.doubts.mood import REASONS
 from kgflow.planning.doubts.sentence import FUNCTION_WORDS, Said, Sentence
 from kgflow.planning.doubts.writes import Write
-from kgflow.values.lexicon import INPUTS, WORDS, root, roots
-from kgflow.values.parsers import Kind
+from kgflow.text.lexicon import INPUTS, WORDS, root, roots
+from kgflow.text.parsers import Kind
 
 _GENERIC = frozenset(map(root, (*FUNCTION_WORDS, "value", "type", "api"))) - {"name", "titl"}
 _TITLES, _TEXTS = (roots(" ".join(INPUTS[name].entries)) for name in ("titles", "texts"))

@@ -8,8 +8,8 @@ from kgflow.core.step import Source
 from kgflow.planning.doubts.meaning import Sense
 from kgflow.planning.doubts.sentence import Said, Sentence
 from kgflow.planning.doubts.writes import Write
-from kgflow.values.lexicon import EFFECTS, INPUTS, SENSES, WORDS, root
-from kgflow.values.parsers import Kind
+from kgflow.text.lexicon import EFFECTS, INPUTS, SENSES, WORDS, root
+from kgflow.text.parsers import Kind
 
 _WISHES = (["should", "be"], ["must", "be"], ["needs", "to", "be"], ["has", "to", "be"])
 

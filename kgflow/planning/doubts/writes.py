@@ -8,7 +8,7 @@ from kgflow.core.flow import Flow
 from kgflow.core.step import Binding, Source, Step
 from kgflow.planning.doubts.meaning import Meaning, port_roots
 from kgflow.planning.doubts.sentence import Said, Sentence
-from kgflow.values.parsers import Kind, kind_of
+from kgflow.text.parsers import Kind, kind_of
 
 
 class Write:

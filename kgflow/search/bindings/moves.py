@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from kgflow.core.action import Action, Supply
+from kgflow.core.mention import UNSAID
 from kgflow.core.step import Binding, Source, step_id
 from kgflow.search.bindings.partial import Bound, Done, Frame, Partial
 from kgflow.search.bindings.pricing import Choices, Outlook, Pricing
-from kgflow.search.problem import UNSAID, Problem
+from kgflow.search.problem import Problem
 
 
 class Moves:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from kgflow.core.action import Action, Supply
 from kgflow.core.flow import Flow
+from kgflow.core.mention import UNSAID
 from kgflow.core.step import Binding, Step, step_id
 from kgflow.search.bindings.pricing import Node, Outlook
-from kgflow.search.problem import UNSAID, Problem
+from kgflow.search.problem import Problem
 
 
 class Bound(NamedTuple):

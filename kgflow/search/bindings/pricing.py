@@ -8,9 +8,9 @@ from operator import or_
 from rdflib import URIRef
 
 from kgflow.core.action import Action, Port
+from kgflow.core.mention import Reading, Slot
 from kgflow.search.bindings.space import Need, Space, Suppliers
-from kgflow.search.problem import Problem, Reading
-from kgflow.search.slots import Slot
+from kgflow.search.problem import Problem
 
 Offer = tuple[int, Reading]
 """A mention's number, and how it reads in some slot."""

@@ -10,9 +10,10 @@ from rdflib import URIRef
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Feed, Port, Supply
+from kgflow.core.mention import Slot
 from kgflow.search.bindings.depths import Depths
 from kgflow.search.problem import Costs, Problem
-from kgflow.search.slots import MAX_SLOTS, Site, Slot, SlotMap, role_below, takes_steps
+from kgflow.search.slots import MAX_SLOTS, Site, SlotMap, role_below, takes_steps
 
 Feeds = tuple[frozenset[Feed], ...]
 

@@ -1,0 +1,62 @@
+"""What language hands to the search: words, and the slots that they may fill."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rdflib import URIRef
+
+from kgflow.core.action import Action, Port, Value
+from kgflow.core.step import Phrase
+
+UNSAID = Phrase("", 0, 0)
+"""Of a mention that the utterance only implies."""
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """An input that words can fill, or a cue: words that call for a supplying action.
+
+    The role is the input that the value ends up serving, so that in "from Ana's place to Ben's"
+    the two names have different slots, `pickup.name` and `destination.name`.
+    """
+
+    role: str | None
+    key: str
+    subject: URIRef
+    """The input's type, or the action that is cued."""
+    action: Action = field(compare=False)
+    port: Port | None = field(compare=False, default=None)
+    role_port: Port | None = field(compare=False, default=None)
+
+    @classmethod
+    def of(cls, action: Action, port: Port | None, role: Port | None) -> "Slot":
+        key, subject = (port.key, port.type) if port else (action.name, action.iri)
+        return cls(role.key if role else None, key, subject, action, port, role)
+
+    @property
+    def name(self) -> str:
+        return f"{self.role}.{self.key}" if self.role else self.key
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One way to take a mention: its cost, and the value that it then has."""
+
+    cost: float
+    value: Value | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Words that may carry a value. A flow reads them into one slot, or pays for ignoring them.
+
+    Costs are negative log probabilities, less that of the likeliest choice.
+    """
+
+    phrase: Phrase
+    readings: Mapping[Slot, Reading]
+    ignored: float
+    goal: int = 0
+    """Which of the problem's goals the words belong to."""
+    shared: bool = False
+    """Whether every step that has one of its slots may read it."""

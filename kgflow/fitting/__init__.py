@@ -1,1 +1,0 @@
-"""Fitting each network to annotated sentences, which needs no planner."""

@@ -1,0 +1,220 @@
+"""Mentions with their whole values, whichever model found them.
+
+A model marks roughly where a value stands. Here each phrase gets all the words that belong to it,
+and loses those that belong to another.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Type
+from kgflow.core.mention import UNSAID, Mention, Reading, Slot
+from kgflow.core.step import Phrase
+from kgflow.networks.text import Text
+from kgflow.text import claims
+from kgflow.text.amounts import find_amounts
+from kgflow.text.claims import Claim
+from kgflow.text.expressions import PART_OF_DAY, whole_day, whole_time
+from kgflow.text.moments import Clock
+from kgflow.text.parsers import Kind, kind_of
+from kgflow.text.reading import WORKED_OUT, Said, read_value
+from kgflow.text.schedules import moment_claims, needed_moments
+from kgflow.text.words import excerpt, plain, quoted_spans
+
+_CLAIMED = 12.0
+"""What it costs a flow to ignore a value that only one input can take."""
+_PROSE = 4
+"""Text with this many words beside an amount is a message, and keeps it."""
+_BLANK = "\0"
+_LOOSE_END = re.compile(r"( +(for|of|at|on|in|lasting|to))+ *$| +$|^ *(-?long )?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """For one clause."""
+
+    catalog: Catalog
+    text: Text
+    now: datetime
+
+    def of(self, mentions: Sequence[Mention], slots: Sequence[Slot], goal: int) -> list[Mention]:
+        if not self.text.words:
+            return list(mentions)
+        own = {slot.port: slot for slot in slots if slot.port and not slot.role}
+        found, currencies = self._claims(mentions, own.values())
+        sentence = _blanked(self._clause, [claim.said.phrase for claim in found])
+        taken = {own[claim.port] for claim in (*found, *currencies)}
+        rest = [each for m in mentions if (each := self._without(m, sentence, taken))]
+        whole = [self._completed(mention, rest, sentence) for mention in rest]
+        claimed = [
+            Mention(c.said.phrase, {own[c.port]: Reading(0, c.said.value)}, _CLAIMED, goal)
+            for c in (*found, *currencies)
+        ]
+        said = [*self._apart(rest, whole), *claimed]
+        return sorted(said, key=lambda each: (each.phrase == UNSAID, each.phrase.start))
+
+    @property
+    def _clause(self) -> str:
+        """The utterance, blank outside the clause."""
+        start, end = self.text.words[0].start, self.text.words[-1].end
+        amounts = (each.phrase for each in find_amounts(self.text.sentence))
+        # The "and" of "5 dollars and 20 cents" ends no clause.
+        end = max([end, *(each.end for each in amounts if each.overlaps(start, end))])
+        return _BLANK * start + self.text.sentence[start:end]
+
+    def _kind(self, mention: Mention) -> Kind:
+        slot = _likeliest(mention)
+        if slot is None:
+            return Kind.TEXT
+        return kind_of(slot.port, self.catalog.types[slot.subject]) if slot.port else Kind.CUE
+
+    def _claims(
+        self, mentions: Sequence[Mention], slots: Iterable[Slot]
+    ) -> tuple[list[Claim], list[Claim]]:
+        """Those that take words, and those of currencies, which share an amount's."""
+        inputs = {s.port: self.catalog.types[s.subject] for s in slots if s.port}
+        sentence = _blanked(self._clause, list(self._verbatim(mentions)))
+        likeliest = filter(None, map(_likeliest, mentions))
+        repeats = any(s.port in inputs and claims.is_recurrence(inputs[s.port]) for s in likeliest)
+        found = list(claims.recurrence_claims(sentence, inputs, repeats=repeats))
+        sentence = _blanked(sentence, [claim.said.phrase for claim in found])
+        found += claims.amount_claims(sentence, inputs)
+        if ports := needed_moments(inputs):
+            type = inputs[ports[0]]
+            found += moment_claims(sentence, ports, type, clock_for(self.text, type, self.now))
+        return found, list(claims.currency_claims(sentence, inputs))
+
+    def _verbatim(self, mentions: Sequence[Mention]) -> Iterator[Phrase]:
+        """Quotations, messages and what a look-up takes: no value in them is the goal's."""
+        yield from (excerpt(self.text.sentence, *span) for span in quoted_spans(self.text.sentence))
+        for mention in mentions:
+            slot = _likeliest(mention)
+            if slot and slot.role and self._kind(mention) in WORKED_OUT:
+                yield mention.phrase
+            elif slot and self._kind(mention) is Kind.TEXT and mention.ignored > 0:
+                words = len(claims.other_words(self.text.sentence, mention.phrase))
+                if words >= (1 if slot.role else _PROSE):
+                    yield claims.without_sum(mention.phrase) if slot.role else mention.phrase
+
+    def _without(self, mention: Mention, sentence: str, taken: set[Slot]) -> Mention | None:
+        """Less the words that are blank in the sentence, and the slots that are taken."""
+        phrase = mention.phrase
+        if phrase == UNSAID or self._kind(mention) is Kind.CUE:
+            return mention
+        readings = {slot: each for slot, each in mention.readings.items() if slot not in taken}
+        if _BLANK in sentence[phrase.start : phrase.end]:
+            pieces = re.finditer(f"[^{_BLANK}]+", sentence[: phrase.end].replace("\n", " "))
+            kept = [_tidy(sentence, max(m.start(), phrase.start), m.end()) for m in pieces]
+            phrase = max(kept, key=lambda each: len(each.text), default=UNSAID)
+            if phrase.text.lower() in ("", "a", "an", "the") or (mention.readings and not readings):
+                return None
+            readings = {
+                slot: replace(each, value=phrase.text)
+                if each.value == mention.phrase.text
+                else each
+                for slot, each in readings.items()
+            }
+        return replace(mention, phrase=phrase, readings=readings)
+
+    def _completed(self, mention: Mention, others: Sequence[Mention], sentence: str) -> Mention:
+        """Its phrase is that of its likeliest reading, and the rest must account for as much."""
+        if mention.phrase == UNSAID or not mention.readings:
+            return mention
+        said = {
+            slot: each
+            for slot in mention.readings
+            if (each := self._read(mention, slot, others, sentence))
+        }
+        if not said:
+            return replace(mention, readings={})
+        phrase = said[min(said, key=lambda slot: mention.readings[slot].cost)].phrase
+        readings = {
+            slot: replace(mention.readings[slot], value=each.value)
+            for slot, each in said.items()
+            if each.phrase.start <= phrase.start and phrase.end <= each.phrase.end
+        }
+        return replace(mention, phrase=phrase, readings=readings)
+
+    def _read(
+        self, mention: Mention, slot: Slot, others: Sequence[Mention], sentence: str
+    ) -> Said | None:
+        as_found = Said(mention.phrase, mention.readings[slot].value)
+        if slot.port is None:
+            return as_found
+        type = self.catalog.types[slot.subject]
+        context = self._context(mention, kind_of(slot.port, type), others, sentence)
+        clock = replace(clock_for(self.text, type, self.now), context=context)
+        said = read_value(sentence, mention.phrase, slot.port, type, clock)
+        if said and claims.opposes(sentence, said.phrase, slot.port, type):
+            return None
+        return said or as_found
+
+    def _context(
+        self, mention: Mention, kind: Kind, others: Sequence[Mention], sentence: str
+    ) -> str:
+        """A time falls on the nearest day that the clause names, and may move that day."""
+        others = sorted(
+            (each for each in others if each is not mention),
+            key=lambda each: abs(each.phrase.start - mention.phrase.start),
+        )
+        days = [each.phrase for each in others if self._kind(each) is Kind.DATE]
+        times = [each.phrase for each in others if self._kind(each) is Kind.TIME]
+        if kind is Kind.DATE and times and not days:
+            return whole_time(sentence, times[0], with_day=False).text
+        if kind is not Kind.TIME:
+            return ""
+        words = [whole_day(sentence, day).text for day in days[:1]]
+        part = None if times else PART_OF_DAY.search(sentence)
+        said = " ".join([*words, mention.phrase.text])
+        return " ".join(words + ([part[0]] if part and not PART_OF_DAY.search(said) else []))
+
+    def _apart(self, found: Sequence[Mention], whole: Sequence[Mention]) -> Iterator[Mention]:
+        """Words that a value has grown over, as "New York" in "3pm New York time", are its own."""
+        sentence, values = self._clause, []
+        for old, new in zip(found, whole, strict=True):
+            if self._kind(new) in WORKED_OUT:
+                values.append(new)
+                ends = (new.phrase.start, old.phrase.start), (old.phrase.end, new.phrase.end)
+                sentence = _blanked(sentence, [excerpt(sentence, a, b) for a, b in ends if a < b])
+        for mention in whole:
+            if mention not in values:
+                yield from filter(None, [self._without(mention, sentence, set())])
+        kept: list[Mention] = []
+        for mention in sorted(values, key=lambda each: -len(each.phrase.text)):
+            if not any(self._swallows(each, mention) for each in kept):
+                kept.append(mention)
+        yield from kept
+
+    def _swallows(self, outer: Mention, inner: Mention) -> bool:
+        """A day inside a time stays, for the input that takes the day alone."""
+        is_inside = outer.phrase.start <= inner.phrase.start <= inner.phrase.end <= outer.phrase.end
+        kinds = {self._kind(outer), self._kind(inner)}
+        return is_inside and kinds != {Kind.DATE, Kind.TIME}
+
+
+def clock_for(text: Text, type: Type, now: datetime) -> Clock:
+    opening = {plain(word.text) for word in text.words[:4]}
+    return Clock(now, past=type.past or not opening.isdisjoint(("did", "was", "were")))
+
+
+def _likeliest(mention: Mention) -> Slot | None:
+    return min(mention.readings, key=lambda slot: mention.readings[slot].cost, default=None)
+
+
+def _blanked(sentence: str, phrases: Sequence[Phrase]) -> str:
+    """The part of the day stays, since "every evening at 7" also says which 7."""
+    for phrase in phrases:
+        part = PART_OF_DAY.search(phrase.text) if phrase.text.lower().startswith("every") else None
+        end = phrase.start + part.start() if part else phrase.end
+        sentence = sentence[: phrase.start] + _BLANK * (end - phrase.start) + sentence[end:]
+    return sentence
+
+
+def _tidy(sentence: str, start: int, end: int) -> Phrase:
+    """Without the words that only tied it to what is now blank."""
+    words = _LOOSE_END.sub("", sentence[start:end])
+    start = sentence.find(words, start)
+    return excerpt(sentence, start, start + len(words))

@@ -1,0 +1,167 @@
+"""From spans to mentions: a cost and a value for each slot that some words may fill."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Value
+from kgflow.core.mention import Mention, Reading, Slot
+from kgflow.networks.encoders import Vectors
+from kgflow.networks.profiles import Profile, takes_several
+from kgflow.networks.text import Featurizer, Text
+from kgflow.nlu.completion import clock_for
+from kgflow.nlu.spans import DOUBTFUL, Span, Spans
+from kgflow.text import parsers
+from kgflow.text.claims import ends_recurrence
+from kgflow.text.parsers import Kind
+from kgflow.text.reading import WORKED_OUT, read_value
+from kgflow.text.words import ADDRESS
+
+_SLOTS_TRIED = 5
+_RIVALS = 2
+_MAX_COST = 6.0
+_VAGUE = 1.5
+"""What it costs to take words as a time or an amount when none can be worked out from them."""
+_DIRECTIONS = {"from": -1, "to": 1, "into": 1, "until": 1}
+_DETERMINERS = {"the", "my", "our", "a"}
+
+
+class MentionReader:
+    """Reads one clause for one goal."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        featurizer: Featurizer,
+        profile: Profile,
+        text: Text,
+        scores: Vectors,
+        now: datetime,
+    ) -> None:
+        self._catalog = catalog
+        self._featurizer = featurizer
+        self._profile = profile
+        self._text = text
+        self._scores = scores
+        self._now = now
+        self._spans = Spans(profile, text, scores)
+
+    def mentions(self, goal: int) -> list[Mention]:
+        spans = self._spans.find()
+        found = (self._mention(s, goal) for s in spans if not self._spans.only_qualifies(s, spans))
+        return _without_excess([mention for mention in found if mention])
+
+    def _mention(self, span: Span, goal: int) -> Mention | None:
+        likelihoods = self._directed(self._spans.in_slot[slice(*span)].mean(0), span[0])
+        ignored = -float(self._scores[slice(*span), 0].mean())
+        phrase = self._spans.phrase(span)
+        if not any(character.isalnum() for character in phrase.text):
+            return None
+        readings: dict[Slot, Reading] = {}
+        for number in np.argsort(-likelihoods, kind="stable")[:_SLOTS_TRIED].tolist():
+            cost = -float(likelihoods[number])
+            if cost > min([ignored, *(each.cost for each in readings.values())]) + _MAX_COST:
+                break
+            slot = self._profile.slots[number]
+            if slot.port and self._profile.kinds[number] in WORKED_OUT:
+                type = self._catalog.types[slot.subject]
+                clock = clock_for(self._text, type, self._now)
+                if said := read_value(self._text.sentence, phrase, slot.port, type, clock):
+                    readings[slot] = Reading(cost + _VAGUE * (said.value is None), said.value)
+            elif (value := self._value(number, span)) is not None:
+                readings[slot] = Reading(cost, value)
+        least = min((reading.cost for reading in readings.values()), default=math.inf)
+        if (
+            readings and (phrase.start, phrase.end) in self._spans.quotes
+        ):  # quoted to be taken as a value
+            ignored = max(ignored, least + _MAX_COST)
+        if least > min(ignored + 2 * DOUBTFUL + _VAGUE, 3 * _MAX_COST):
+            return None
+        least = min(least, ignored)
+        # Rounded, so that noise in the last digits of a float never reorders flows.
+        relative = {
+            slot: Reading(round(r.cost - least, 3), r.value) for slot, r in readings.items()
+        }
+        return Mention(phrase, relative, round(min(ignored - least, 2 * _MAX_COST), 3), goal)
+
+    def _directed(self, likelihoods: Vectors, start: int) -> Vectors:
+        """After "from" or "to", what the wrong end of a pair has goes to the right one."""
+        before = [word for word in self._spans.words[:start] if word not in _DETERMINERS][-1:]
+        agreement = self._profile.directions * sum(_DIRECTIONS.get(word, 0) for word in before)
+        if not agreement.any():
+            return likelihoods
+        both, right = (np.logaddexp.reduce(likelihoods[m]) for m in (agreement != 0, agreement > 0))
+        moved: Vectors = (
+            likelihoods + (agreement > 0) * (both - right) - (agreement < 0) * _MAX_COST
+        )
+        return moved
+
+    def _value(self, number: int, span: Span) -> Value | None:
+        """The words' value in one slot, or None where they cannot have one."""
+        slot, text = self._profile.slots[number], self._spans.phrase(span).text
+        if slot.port is None:
+            return text
+        type = self._catalog.types[slot.port.type]
+        match self._profile.kinds[number]:
+            case Kind.ADDRESS:
+                return parsers.read_address(text)
+            case Kind.IDENTIFIER:
+                return parsers.read_identifier(text)
+            case Kind.FLAG:
+                before = " ".join(self._spans.words[: span[0]][-3:])
+                return parsers.read_flag(
+                    text, re.split(r"\b(?:and|but)\b|,", before)[-1], type.choices
+                )
+            case Kind.CHOICE:
+                choice = parsers.read_choice(text, type.choices)
+                return self._nearest(span, type.choices) if choice is None else choice
+        if ends_recurrence(type):  # it is found by its form
+            return None
+        if self._profile.only_names(number, self._text.stems[slice(*span)]):
+            return None
+        role = slot.role_port
+        if role and re.fullmatch(ADDRESS, text):
+            # An address that is wanted as an address needs no look-up.
+            return (
+                None
+                if parsers.kind_of(role, self._catalog.types[role.type]) is Kind.ADDRESS
+                else text
+            )
+        return text
+
+    def _nearest(self, span: Span, choices: tuple[Value, ...]) -> Value | None:
+        """The choice that means most nearly the same, where one stands out."""
+        if len(choices) > 200 or any(str(choice).isdigit() for choice in choices):
+            return None
+        (said,) = self._featurizer.texts([self._spans.phrase(span).text])
+        likeness = self._featurizer.vectors([str(choice) for choice in choices]) @ said.vector
+        best, second = [*sorted(likeness.tolist(), reverse=True), 0.0][:2]
+        return choices[int(likeness.argmax())] if best > 0.45 and best - second > 0.1 else None
+
+
+def _without_excess(mentions: list[Mention]) -> list[Mention]:
+    """Words that are repeated count once, and a slot for one value is offered only its best few.
+
+    Search would otherwise try every way to share out the mentions of a rambling utterance.
+    """
+    distinct: dict[tuple[str, Slot], Mention] = {}
+    for mention in mentions:
+        likeliest = min(mention.readings, key=lambda slot: mention.readings[slot].cost)
+        distinct.setdefault((mention.phrase.text.casefold(), likeliest), mention)
+    gains = defaultdict(list)
+    for number, mention in enumerate(distinct.values()):
+        for slot, reading in mention.readings.items():
+            gains[slot].append((reading.cost - mention.ignored, number))
+
+    def is_offered(number: int, slot: Slot) -> bool:
+        return takes_several(slot) or number in (n for _, n in sorted(gains[slot])[:_RIVALS])
+
+    return [
+        replace(mention, readings={s: r for s, r in mention.readings.items() if is_offered(n, s)})
+        for n, mention in enumerate(distinct.values())
+    ]

@@ -1,0 +1,132 @@
+"""From the tagger's scores to spans: where each value begins and ends."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from kgflow.core.step import Phrase
+from kgflow.networks.encoders import Vectors
+from kgflow.networks.profiles import Profile, takes_several
+from kgflow.networks.tagger import best_spans
+from kgflow.networks.text import Text
+from kgflow.text.expressions import PART_OF_DAY
+from kgflow.text.parsers import Kind
+from kgflow.text.words import plain, quoted_spans
+
+Span = tuple[int, int]
+"""A range of words."""
+
+DOUBTFUL = 1.0
+"""Spans this much less likely than no value are still offered to the search."""
+TEMPORAL = (Kind.DATE, Kind.TIME)
+_LEADS_TIME = {"next", "this", "last", "past", "coming"}
+_TRAILS_TIME = re.compile(r"o'clock|[ap]\.? ?m\.?|ago")
+_LINKS_TIMES = {"at", "on", "in", "the", "of", "from", "to", "and", "this", "until", "-", ","}
+_LINKS_ITEMS = {"and", "&", ","}
+_PROSE = 4
+"""A value of this many words is a sentence, and not a name."""
+_TO_THE_END = 12
+"""And one of this many, unless it is in quotes, takes the rest of the clause."""
+
+
+class Spans:
+    """The tagging of one clause for one goal."""
+
+    def __init__(self, profile: Profile, text: Text, scores: Vectors) -> None:
+        self._profile = profile
+        self._utterance = text.sentence
+        self._text = text
+        self._scores = scores
+        self._likeliest: dict[Span, int] = {}
+        self.words = [plain(word.text) for word in text.words]
+        self.quotes = quoted_spans(text.sentence)
+        count = len(profile.slots)
+        self.in_slot = np.logaddexp(scores[:, 1 : count + 1], scores[:, count + 1 :])
+
+    def find(self) -> list[Span]:
+        spans = self._with_quotes(self._with_whole_prose(best_spans(self._scores, DOUBTFUL)))
+        return [part for span in self._with_whole_times(spans) for part in self._items(span)]
+
+    def _with_whole_prose(self, spans: list[Span]) -> list[Span]:
+        """The tagger loses its way in a long message, whose names must not become recipients."""
+        for number, (start, end) in enumerate(spans):
+            slot = self.likeliest((start, end))
+            is_text = self._profile.kinds[slot] is Kind.TEXT
+            if is_text and end - start >= _PROSE and not takes_several(self._profile.slots[slot]):
+                last = max(n for n, other in enumerate(spans) if self.likeliest(other) == slot)
+                quoted = any(self.phrase((start, end)).overlaps(*quote) for quote in self.quotes)
+                if quoted or spans[last][1] - start < _TO_THE_END:
+                    return [*spans[:number], (start, spans[last][1]), *spans[last + 1 :]]
+                return [*spans[:number], (start, len(self.words))]
+        return spans
+
+    def only_qualifies(self, span: Span, spans: list[Span]) -> bool:
+        """In "at eight tomorrow morning" the morning says which eight, and is no second time."""
+
+        def is_part(each: Span) -> bool:
+            return bool(PART_OF_DAY.fullmatch(" ".join(self.words[slice(*each)])))
+
+        rivals = (other for other in spans if self.likeliest(other) == self.likeliest(span))
+        return self.kind(span) is Kind.TIME and is_part(span) and not all(map(is_part, rivals))
+
+    def likeliest(self, span: Span) -> int:
+        if span not in self._likeliest:
+            self._likeliest[span] = int(self.in_slot[slice(*span)].sum(0).argmax())
+        return self._likeliest[span]
+
+    def kind(self, span: Span) -> Kind:
+        return self._profile.kinds[self.likeliest(span)]
+
+    def _with_quotes(self, spans: list[Span]) -> list[Span]:
+        """What stands in quotes is one value, and the quotation marks are no part of it."""
+        for quote in self.quotes:
+            if inside := self._text.covered(*quote):
+                first, last = inside[0], inside[-1] + 1
+                if not any(start < first - 1 and last <= end for start, end in spans):
+                    spans = [(a, b) for a, b in spans if b < first or a > last] + [(first, last)]
+        return sorted(spans)
+
+    def _with_whole_times(self, spans: list[Span]) -> list[Span]:
+        """ "next" belongs to "friday", and "8" and "tonight" are one time."""
+        whole: list[Span] = []
+        words = self.words
+        for number, (start, end) in enumerate(spans):
+            if self.kind((start, end)) in TEMPORAL:
+                floor = whole[-1][1] if whole else 0
+                ceiling = spans[number + 1][0] if number + 1 < len(spans) else len(words)
+                if (
+                    whole
+                    and self.likeliest(whole[-1]) == self.likeliest((start, end))
+                    and all(
+                        w in _LINKS_TIMES or _TRAILS_TIME.fullmatch(w) for w in words[floor:start]
+                    )
+                    and start - floor <= 3
+                ):
+                    start = whole.pop()[0]
+                while start > floor and words[start - 1] in _LEADS_TIME:
+                    start -= 1
+                while end < ceiling and _TRAILS_TIME.fullmatch(words[end]):
+                    end += 1
+            whole.append((start, end))
+        return whole
+
+    def _items(self, span: Span) -> Iterator[Span]:
+        """ "Ana and Ben" is two values, where the slot takes several."""
+        start, end = span
+        if takes_several(self._profile.slots[self.likeliest(span)]) and self._is_list(span):
+            for word in range(*span):
+                if self.words[word] in _LINKS_ITEMS:
+                    if word > start:
+                        yield start, word
+                    start = word + 1
+        if end > start:
+            yield start, end
+
+    def _is_list(self, span: Span) -> bool:
+        slot = self._profile.slots[self.likeliest(span)]
+        return bool(slot.port and (slot.port.many or slot.port.required))
+
+    def phrase(self, span: Span) -> Phrase:
+        start, end = self._text.words[span[0]].start, self._text.words[span[1] - 1].end
+        return Phrase(self._utterance[start:end], start, end)

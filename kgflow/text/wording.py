@@ -1,0 +1,61 @@
+"""The words that people put around their values when they ask for a goal."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kgflow.support.markup import Mark
+from kgflow.text.lexicon import WORDS
+from kgflow.text.words import plain, split_words
+
+_SELDOM, _RARER = 3, 30
+"""A word that a goal seldom has, and another so many times as often, is the other's."""
+_OPENS_ONE_IN = 250
+
+Marked = tuple[str, Sequence[Mark]]
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    words: frozenset[str] = frozenset()
+    openings: frozenset[str] = frozenset()
+    """The first words after the courtesies."""
+
+    def __or__(self, other: "Wording") -> "Wording":
+        return Wording(self.words | other.words, self.openings | other.openings)
+
+
+def wording_of(requests: Mapping[str, Sequence[Marked]]) -> dict[str, Wording]:
+    """For each goal, from its requests."""
+    said = {goal: [_unmarked(*each) for each in own] for goal, own in requests.items()}
+    counts = {goal: Counter(w for words in own for w in set(words)) for goal, own in said.items()}
+
+    def is_own(word: str, goal: str) -> bool:
+        share = counts[goal][word] / len(said[goal])
+        most = max(counts[each][word] / len(said[each]) for each in said if said[each])
+        return counts[goal][word] >= _SELDOM or share * _RARER > most
+
+    def openings(own: list[list[str]]) -> frozenset[str]:
+        firsts = Counter(map(opening, own))
+        return frozenset(w for w, n in firsts.items() if w and n * _OPENS_ONE_IN >= len(own))
+
+    return {
+        goal: Wording(frozenset(w for w in counts[goal] if w and is_own(w, goal)), openings(own))
+        for goal, own in said.items()
+    }
+
+
+def opening(words: Sequence[str]) -> str:
+    start = 0
+    while start < len(words) and words[start] and (n := WORDS["courtesy"].length_at(words, start)):
+        start += n
+    return "".join(words[start : start + 1])
+
+
+def _unmarked(text: str, marks: Sequence[Mark]) -> list[str]:
+    """With "" for each word of a value, and for each mark of punctuation."""
+    return [
+        plain(word.text)
+        * (word.text[0].isalpha() and not any(word.overlaps(m.start, m.end) for m in marks))
+        for word in split_words(text)
+    ]
