@@ -240,7 +240,7 @@ def test_a_pizza_is_declined(data, default_model, document):
     [
         (["Work", "holiday"], [1]),
         (["Holiday reads", "Holiday"], [1]),
-        (["Work", "Holiday reads"], [1]),
+        (["Work", "Holiday reads"], []),
         (["Holiday 1", "Holiday 2"], []),
         (["Work"], []),
     ],

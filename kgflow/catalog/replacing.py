@@ -37,7 +37,7 @@ def replaces(action: Action, catalog: Catalog) -> bool:
     is_one_of_many = path.endswith("}")
     last = plain_name(path.rpartition("/")[2])
     is_switch = not is_one_of_many and any(plain_name(port.key) == last for port in fields)
-    if len(fields) == 1 and not takes_object(fields[0], catalog):
+    if len(fields) == 1 and (fields[0].many or not takes_json(fields[0], catalog)):
         if is_switch or not body_keys(fields[0]) or not updates or may_create(action):
             return False
         return is_one_of_many or reader_of(action, catalog) is not None
@@ -70,7 +70,7 @@ def shared_inputs(action: Action, reader: Action) -> dict[str, str]:
     own += [port.key for port in _ids_beside_the_path(action)]
     shared = dict(zip(_VARIABLE.findall(_record_path(reader)), own, strict=False))
     in_body = {port.key for port in body_inputs(action)}
-    beside = {
+    beside: dict[tuple[Place | None, str], str] = {
         (port.wire.place, port.wire.name): port.key
         for port in action.inputs
         if port.wire.place and port.key not in in_body
@@ -107,9 +107,9 @@ def body_keys(port: Port) -> list[str]:
     return pointer_keys(port.wire.name) if port.wire.place is Place.BODY else [port.key]
 
 
-def takes_object(port: Port, catalog: Catalog) -> bool:
+def takes_json(port: Port, catalog: Catalog) -> bool:
     type = catalog.types[port.type]
-    return not port.many and (type.complex or type.datatype == RDF.JSON)
+    return type.complex or type.datatype == RDF.JSON
 
 
 def says_update(action: Action) -> bool:

@@ -74,10 +74,13 @@ class Prompts(Dialogue):
         return self._read(f"Which is right ({numbers}an action's name; Enter for none)?")
 
     def took_effect(self, call: Call) -> bool | None:
-        if self._outcome is not None:
-            return self._outcome
+        if (outcome := self._outcome) is not None:
+            self._outcome = None  # it is said of one write
+            return outcome
         show(Text.assemble(("? ", "bold red"), preview(call)))
-        return self._yes_or_no("Its outcome is unknown. Did it happen? [y/n, Enter to stop]")
+        return self._yes_or_no(
+            "This was sent before, with an unknown outcome. Did it happen? [y/n, Enter to stop]"
+        )
 
     def accept(self, flow: Flow, reason: str) -> bool:
         show(Text.assemble(f"{printable(reason)} The next flow is:\n", flow_text(flow)))

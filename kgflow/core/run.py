@@ -20,6 +20,8 @@ MAX_REPLY = 32 * 2**20
 
 class Outcome(StrEnum):
     DONE = "done"
+    ACCEPTED = "accepted"
+    """The server has taken it on, and has not finished."""
     FAILED = "failed"
     """It changed nothing."""
     UNKNOWN = "unknown"
@@ -29,6 +31,8 @@ class Outcome(StrEnum):
 
 class RunStatus(StrEnum):
     DONE = "done"
+    ACCEPTED = "accepted"
+    """Every call is made, and the server has yet to finish a write."""
     STOPPED = "stopped"
     DRY_RUN = "dry_run"
 
@@ -57,6 +61,24 @@ class Call:
     complete: bool = True
     """False where a limit left results unread, or where they only nearly have the name said."""
     error: str = ""
+    before: Mapping[str, Any] = field(default_factory=dict)
+    """For an update that replaces a record, what the inputs that it changes hold now."""
+    kept: Mapping[str, Any] = field(default_factory=dict)
+    """The rest of that record, which is sent back as it is."""
+    location: str = ""
+    """Where the server says that the result is."""
+    etag: str = ""
+    servers: Mapping[str, str] = field(default_factory=dict)
+    """The URLs that it used, by the name of their service or account."""
+
+    @property
+    def wrote(self) -> bool:
+        return self.writes and self.outcome in (Outcome.DONE, Outcome.ACCEPTED)
+
+    @property
+    def unchanged(self) -> bool:
+        """Whether it is an update that was not sent, since the record has its values already."""
+        return bool(self.before) and not self.writes
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +95,8 @@ class Run:
     @property
     def results(self) -> tuple[Call, ...]:
         """The calls that were asked for, without those that only served them."""
-        answers = {step.id for step in self.flow.answers}
-        return tuple(call for call in self.calls if call.step.id in answers)
+        calls = {call.step.id: call for call in self.calls}
+        return tuple(calls[step.id] for step in self.flow.answers if step.id in calls)
 
     def to_graph(self) -> Graph:
         """The trace, in PROV-O and the `kgf:` vocabulary."""

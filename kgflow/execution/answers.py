@@ -62,6 +62,14 @@ def parse_answer(text: str, port: Port, type: Type, now: datetime, day: str = ""
     return as_declared(text, type) if text.strip() else None
 
 
+def listed(values: list[Any], port: Port) -> list[Any]:
+    """A list's values may be given one by one, or as one JSON array."""
+    if port.many and len(values) == 1 and str(values[0]).lstrip().startswith("["):
+        with suppress(ValueError, TypeError):
+            return list(parse_json(values[0])) or values
+    return values
+
+
 def as_declared(value: Any, type: Type) -> Any:
     """A whole number where the type is one, or else None."""
     if str(type.datatype) not in INTEGERS or value is None:

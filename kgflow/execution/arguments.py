@@ -1,25 +1,25 @@
 """A step's values: said, given, asked for, or chosen among an earlier step's results."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Port
-from kgflow.core.run import Call, Item, Outcome
+from kgflow.core.run import Item
 from kgflow.core.step import Binding, Source, Step
 from kgflow.core.wire import Http
-from kgflow.errors import InputError
-from kgflow.execution.answers import as_declared, hint_for, is_exact, parse_answer
+from kgflow.errors import InputError, NeedsAnswer
+from kgflow.execution.answers import as_declared, hint_for, is_exact, listed, parse_answer
+from kgflow.execution.choices import Choices
+from kgflow.execution.clearing import blank, can_be_cleared, means_nothing
 from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, StoppedError
 from kgflow.execution.given import Given
-from kgflow.execution.replies import MissingError, read_field
 from kgflow.execution.trace import Trace
 from kgflow.text.moments import whole_part_of_day
 from kgflow.text.parsers import Kind, kind_of
-
-_OPTIONS_NAMED = 8
 
 
 class Arguments:
@@ -28,32 +28,49 @@ class Arguments:
     def __init__(
         self, catalog: Catalog, dialogue: Dialogue, trace: Trace, given: Given, now: datetime
     ) -> None:
-        self._types = catalog.types
+        self._catalog, self._types = catalog, catalog.types
         self._dialogue = dialogue
+        self._choices = Choices(catalog, dialogue, trace)
         self._trace = trace
         self._given = given
         self._now = now
+        self._answers: dict[tuple[str, Binding], list[Item]] = {}
+        self._settled: dict[str, dict[str, Any]] = defaultdict(dict)
+        """Values that stand in place of any others, by step and key."""
 
     def check_given(self, step: Step) -> None:
         """Raises InputError where a given value is not of its input's type."""
         for port in step.action.inputs:
             self._from_given(step, port, "")
 
-    def of(self, step: Step) -> tuple[dict[str, Any], dict[str, str]]:
-        """The values by key, and labels for those that were looked up.
+    def needs(self, step: Step, others: Collection[str]) -> bool:
+        """Whether the step takes a result of one of the steps with these ids."""
+        return any(b.step in others and (step.id, b.key) not in self._given for b in step.inputs)
+
+    def of(
+        self, step: Step, *, without: Collection[str] = ()
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """The values by key, and labels for those that were looked up. Nothing is asked twice.
+
+        The results of the steps `without` are not there yet, and are left out.
 
         Raises:
             StoppedError: there is no value for an input.
         """
         inputs: dict[str, Any] = {}
         labels: dict[str, str] = {}
-        day = ""
+        settled, day = self._settled[step.id], ""
         # Days come first, since a time that is asked for falls on the day that was said.
         for port in sorted(step.action.inputs, key=lambda port: not self._is_day(port)):
+            if port.key in settled:
+                continue
+            if self._is_cleared(step, port):
+                inputs[port.key] = blank(port, self._types[port.type])
+                continue
             items = self._from_given(step, port, day) or [
                 item
                 for binding in step.inputs
-                if binding.key == port.key
+                if binding.key == port.key and binding.step not in without
                 for item in self._from_binding(step, port, binding, day)
             ]
             if not items:
@@ -63,27 +80,49 @@ class Arguments:
             if any(item.label for item in items):
                 labels[port.key] = "; ".join(item.label or str(item.value) for item in items)
             day = day or (str(values[0]) if self._is_day(port) else "")
-        return {p.key: inputs[p.key] for p in step.action.inputs if p.key in inputs}, labels
+        return {
+            p.key: inputs[p.key] for p in step.action.inputs if p.key in inputs
+        } | settled, labels
 
-    def choose(self, question: Question, options: Sequence[Item]) -> list[int]:
-        places = list(dict.fromkeys(self._dialogue.choose(question, options)))
-        valid = all(0 <= place < len(options) for place in places)
-        if not places or not valid or (len(places) > 1 and not question.many):
-            named = "".join(f"\n  {each.label}" for each in options[:_OPTIONS_NAMED])
-            if len(options) > _OPTIONS_NAMED:
-                named += f"\n  and {len(options) - _OPTIONS_NAMED} more"
-            raise StoppedError(
-                f"{question.problem} Nobody chose one for '{question.key}'. "
-                f"Say more exactly which, or give --set {question.key}=VALUE.{named}"
-            )
-        return places
+    def recall(self, step: Step, inputs: dict[str, Any]) -> None:
+        """Take up the values of an earlier attempt."""
+        self._settled[step.id] |= inputs
+
+    def ask_for(self, step: Step, key: str, problem: str) -> None:
+        """Get a value for an input that the flow has no binding for."""
+        port = step.action.input(key)
+        values = [item.value for item in self._required(step, port, problem, "")]
+        self._settled[step.id][key] = values if port.many else values[0]
+
+    def settle(self, step: Step, need: NeedsAnswer, hide: Callable[[Any], Any]) -> None:
+        """Get the answer that a function needs."""
+        question = Question(step, need.key, problem=hide(need.problem))
+        if need.options:
+            options = [Item(each, each) for each in hide(list(need.options))]
+            answer = options[self._choices.choose(question, options)[0]].value
+        elif not (answer := self._dialogue.ask(question)):
+            missing = f"Step {step.id} ({step.action.label}) has no value for '{need.key}'."
+            raise StoppedError(f"{question.problem} {missing}".lstrip())
+        if need.replacing is not None:
+            old = self.of(step)[0][need.key]
+            answer = [answer if each == need.replacing else each for each in old]
+        self._settled[step.id][need.key] = answer
 
     def _is_day(self, port: Port) -> bool:
         return kind_of(port, self._types[port.type]) is Kind.DATE
 
+    def _is_cleared(self, step: Step, port: Port) -> bool:
+        given = self._given.get((step.id, port.key))
+        if given is None:
+            is_empty = any(b.key == port.key and b.phrase and b.value == "" for b in step.inputs)
+        else:
+            is_empty = means_nothing(given, port, self._types[port.type])
+        return is_empty and can_be_cleared(step.action, port, self._catalog, said=given is None)
+
     def _from_given(self, step: Step, port: Port, day: str) -> list[Item]:
         items = []
-        for given in self._given.get((step.id, port.key), ()):
+        values = self._given.get((step.id, port.key), [])
+        for given in () if not values or self._is_cleared(step, port) else listed(values, port):
             value = self._parse(step, port, given, day) if isinstance(given, str) else given
             if value is None:
                 hint = hint_for(port, self._types[port.type]) or "some text"
@@ -94,20 +133,30 @@ class Arguments:
     def _from_binding(self, step: Step, port: Port, binding: Binding, day: str) -> list[Item]:
         if binding.source is Source.DEFAULT:
             return [Item(binding.value, "")]
+        if (step.id, binding) not in self._answers:
+            self._answers[step.id, binding] = self._resolved(step, port, binding, day)
+        return self._answers[step.id, binding]
+
+    def _resolved(self, step: Step, port: Port, binding: Binding, day: str) -> list[Item]:
         if binding.source is Source.STEP:
             try:
-                return self._from_step(step, port, binding)
+                return self._choices.results_for(step, port, binding)
             except NothingFoundError as nothing:
                 askable = self._types[port.type].known_by_heart
                 if askable and (answer := self._ask(step, port, str(nothing), day)):
                     return answer
                 raise
         problem = ""
-        if binding.phrase:
+        if binding.phrase and binding.value == "":
+            problem = f"'{port.key}' cannot be cleared."
+        elif binding.phrase:
             if (value := self._usable(step, port, binding.phrase.text, binding.value)) is not None:
                 return [Item(value, "")]
             problem = f'"{binding.phrase.text}" is not exact enough.'
-        if answer := self._answered_before(step, port) or self._ask(step, port, problem, day):
+        return self._answered_before(step, port) or self._required(step, port, problem, day)
+
+    def _required(self, step: Step, port: Port, problem: str, day: str) -> list[Item]:
+        if answer := self._ask(step, port, problem, day):
             return answer
         raise StoppedError(
             f"{problem} Step {step.id} ({step.action.label}) has no value for '{port.key}'. "
@@ -116,14 +165,16 @@ class Arguments:
 
     def _answered_before(self, step: Step, port: Port) -> list[Item]:
         """A part of the path, such as the repository, is the same for a look-up and its call."""
-        for binding in step.inputs if f"{{{port.key}}}" in (step.action.http or "") else ():
-            earlier = self._trace.calls.get(str(binding.step))
-            if (
-                earlier
-                and port.key in earlier.inputs
-                and earlier.step.action.input(port.key).type == port.type
-            ):
-                return [Item(earlier.inputs[port.key], "")]
+        if f"{{{port.key}}}" not in (step.action.http or ""):
+            return []
+        sources = {binding.step for binding in step.inputs}
+        for source in (each for each in self._trace.flow.steps if each.id in sources):
+            if not any((p.key, p.type) == (port.key, port.type) for p in source.action.inputs):
+                continue
+            if (call := self._trace.calls.get(source.id)) and port.key in call.inputs:
+                return [Item(call.inputs[port.key], "")]
+            if answer := self._answers.get((source.id, Binding(port.key, Source.USER))):
+                return answer
         return []
 
     def _ask(self, step: Step, port: Port, problem: str, day: str) -> list[Item]:
@@ -156,49 +207,3 @@ class Arguments:
         ):
             return whole_part_of_day(words, value)
         return as_declared(value, type)
-
-    def _from_step(self, step: Step, port: Port, binding: Binding) -> list[Item]:
-        call = self._trace.calls[str(binding.step)]
-        if call.outcome is Outcome.NOT_SENT:  # in a dry run
-            return [Item(f"<{binding.step}.{binding.output}>", "")]
-        source = call.step.action.output(str(binding.output))
-        items = list(call.outputs.get(source.key, ()))
-        name, whole = source.key, source.wire.together
-        items = self._narrow(step, port, call, name, items, whole=whole)
-        for key in binding.fields:
-            source = next(each for each in self._types[source.type].fields if each.key == key)
-            name = f"{name}.{key}"
-            items = [field for item in items for field in _field(call, source, item)]
-            items = self._narrow(step, port, call, name, items, whole=True)
-        return items
-
-    def _narrow(
-        self, step: Step, port: Port, call: Call, name: str, items: list[Item], *, whole: bool
-    ) -> list[Item]:
-        """The results that are meant. Where that is in doubt, only the user says."""
-        source = f"{call.step.id} ({call.step.action.label})"
-        if not items:
-            said = [f'"{each.phrase.text}"' for each in call.step.inputs if each.phrase]
-            what = f"no {name.rpartition('.')[2]}" if "." in name else "nothing"
-            about = f" for {', '.join(said)}" if said else ""
-            raise NothingFoundError(f"Step {source} found {what}{about}.", call)
-        key = f"{call.step.id}.{name}"
-        places = self._trace.choices.get(key)
-        sure = call.complete or places is not None or "." in name
-        places = places or list(range(len(items)))
-        if not sure or (
-            len(places) > 1 and not (port.many and (whole or key in self._trace.choices))
-        ):
-            count = f"{len(places)}{'' if sure else ', and yours may be another'}"
-            question = Question(step, port.key, "", f"Step {source} found {count}.", port.many)
-            places = [places[n] for n in self.choose(question, [items[place] for place in places])]
-            self._trace.chose(key, places)
-        return [items[place] for place in places]
-
-
-def _field(call: Call, field: Port, item: Item) -> list[Item]:
-    try:
-        return read_field(field, item.value)
-    except MissingError as error:
-        source = f"{call.step.id} ({call.step.action.label})"
-        raise StoppedError(f"Step {source} gave a value with nothing at {error}.") from error

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Protocol
 
 from kgflow.core.action import Action
 from kgflow.core.wire import Http
-from kgflow.execution.accounts import Account
+from kgflow.execution.accounts import Account, Accounts
 from kgflow.execution.context import Context
 from kgflow.execution.functions import Function, Truncated
 from kgflow.execution.http_request import build_request
@@ -19,46 +20,59 @@ from kgflow.support.origins import Origin, origin_of
 Inputs = dict[str, Any]
 
 
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """The values that would be sent, and where to. The rest is as in a `Call`."""
+
+    inputs: Inputs
+    target: str = ""
+    kept: Inputs = field(default_factory=dict)
+    before: Inputs = field(default_factory=dict)
+    unchanged: Any = None
+    """The record, where an update would leave it as it is."""
+
+
 class Caller(Protocol):
     writes: bool
     origin: Origin | None
+    servers: dict[str, str]
+    """The URLs that it has used, by the name of their account."""
 
-    def prepare(self, context: Context, inputs: Inputs) -> tuple[Inputs, str]:
-        """The values that would be sent, and where to. It changes nothing."""
+    def prepare(self, context: Context, inputs: Inputs) -> Prepared:
+        """It changes nothing."""
 
-    def call(self, context: Context, inputs: Inputs) -> Pages: ...
+    def call(self, context: Context, inputs: Inputs, kept: Inputs) -> Pages: ...
 
 
 class HttpCaller:
-    def __init__(self, action: Action, http: Http, base_url: str, account: Account | None) -> None:
+    def __init__(self, action: Action, base_url: str, account: Account) -> None:
+        http = action.binding
+        assert isinstance(http, Http)
         self._action, self._http, self._base_url = action, http, base_url
-        # One with no secret still lends its name to the message that asks for one.
-        self._account = account or Account(http.service.name or "service", base_url)
-        self.writes = http.changes_state or not action.read_only
+        self._account = account
+        self.writes = action.writes
         self.origin = origin_of(base_url)
-        self._pager = Pager(action, http, self._request)
+        self.servers = {http.service.name: base_url}
 
-    def prepare(self, context: Context, inputs: Inputs) -> tuple[Inputs, str]:
-        request = self._request(inputs)
-        return inputs, f"{request.method} {request.url}"
+    def prepare(self, context: Context, inputs: Inputs) -> Prepared:
+        request = self._request(inputs, {})
+        return Prepared(inputs, f"{request.method} {request.url}")
 
-    def call(self, context: Context, inputs: Inputs) -> Pages:
-        pages = self._fetch(context, inputs)
+    def call(self, context: Context, inputs: Inputs, kept: Inputs) -> Pages:
+        pager = Pager(self._action, self._http, partial(self._request, kept=kept))
+        pages = context.in_time(lambda: pager.fetch(context, inputs))
         # A server may search for the whole phrase, or in an index that lags. Its list does not.
         search = {
             p.key for p in self._action.inputs if p.wire.picks and p.wire.place and p.optional
         }
-        searched = not self.writes and search & inputs.keys()
-        if searched and not any(map(self._pager.lists, pages.replies)):
-            rest = self._fetch(context, {k: v for k, v in inputs.items() if k not in search})
-            return replace(rest, searched=False)
+        searched = not self.writes and not pages.accepted and search & inputs.keys()
+        if searched and not any(map(pager.lists, pages.replies)):
+            rest = {key: value for key, value in inputs.items() if key not in search}
+            return replace(context.in_time(lambda: pager.fetch(context, rest)), searched=False)
         return pages
 
-    def _fetch(self, context: Context, inputs: Inputs) -> Pages:
-        return context.in_time(lambda: self._pager.fetch(context, inputs))
-
-    def _request(self, inputs: Mapping[str, Any]) -> Request:
-        request = build_request(self._action, self._http, self._base_url, inputs)
+    def _request(self, inputs: Mapping[str, Any], kept: Inputs) -> Request:
+        request = build_request(self._action, self._http, self._base_url, inputs, kept=kept)
         return replace(request, writes=self.writes, account=self._account)
 
 
@@ -69,18 +83,34 @@ class FunctionCaller:
         self._function = function
         self._picks = {port.key for port in action.inputs if port.wire.picks}
         self.writes = function.writes or not action.read_only
+        self.servers: dict[str, str] = {}
 
-    def prepare(self, context: Context, inputs: Inputs) -> tuple[Inputs, str]:
+    def prepare(self, context: Context, inputs: Inputs) -> Prepared:
         prepare = self._function.prepare
-        return self._invoke(prepare, context, inputs) if prepare else inputs, ""
+        return Prepared(self._invoke(prepare, context, inputs) if prepare else inputs)
 
-    def call(self, context: Context, inputs: Inputs) -> Pages:
+    def call(self, context: Context, inputs: Inputs, kept: Inputs) -> Pages:
         result = self._invoke(self._function.call, context, inputs)
         text = json.dumps(result, default=str)
         context.check_size(len(text))
         return Pages([parse_json(text)], complete=not isinstance(result, Truncated))
 
     def _invoke(self, function: Any, context: Context, inputs: Inputs) -> Any:
-        first = [context] if self._function.takes_context else []
+        first = []
+        if self._function.takes_context:
+            first = [replace(context, accounts=_Watched(context.accounts, self.servers))]
         own = {key: value for key, value in inputs.items() if key not in self._picks}
         return context.in_time(lambda: function(*first, **own))
+
+
+class _Watched(Accounts):
+    """Only a function knows which accounts it uses, so they are noted as it takes them."""
+
+    def __init__(self, accounts: Accounts, servers: dict[str, str]) -> None:
+        super().__init__(accounts, home=accounts.home, closed=accounts.closed)
+        self.config_file, self._servers = accounts.config_file, servers
+
+    def get(self, name: str) -> Account | None:
+        if account := super().get(name):
+            self._servers[account.name] = account.url
+        return account

@@ -1,6 +1,6 @@
 """Values that the caller gives by key, matched to the inputs of a flow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from kgflow.core.flow import Flow
@@ -10,40 +10,75 @@ from kgflow.errors import InputError, did_you_mean
 Given = dict[tuple[str, str], list[Any]]
 """Values by a step's id and an input's key."""
 
+Which = Callable[[str, str, Sequence[Step]], Sequence[Step]]
+"""From a name, its input's key and the steps that it fits, to those that it is for."""
 
-def match_values(flow: Flow, values: Mapping[str, Any], *, strict: bool = True) -> Given:
-    """`key` fills the steps that would ask for it, or else the last that takes it.
 
-    `s2.key` and `action.key` name the step.
+def match_values(
+    flow: Flow, values: Mapping[str, Any], which: Which | None = None, *, strict: bool = True
+) -> Given:
+    """`key` fills a call, or its look-ups that would ask. `s2.key` and `action.key` name the step.
+
+    A name that fits several calls goes to those that `which` picks, and without it to none.
 
     Raises:
         InputError: with `strict`, no step takes a key.
     """
     given: Given = {}
-    for name, value in values.items():
+    for name in sorted(values, key=lambda name: _is_bare(flow, name)):
         takers = list(_takers(flow, name))
-        if strict and not takers:
+        if not takers:
+            if not strict:
+                continue
             keys = sorted({port.key for step in flow.steps for port in step.action.inputs})
             hint = did_you_mean(name, keys) or f" Its inputs are: {', '.join(keys) or 'none'}."
             raise InputError(f"No step of the flow has an input '{name}'.{hint}")
-        asking = [(step, key) for step, key in takers if _is_open(step, key)]
-        for step, key in asking or takers[-1:]:
-            listed = value if isinstance(value, list) else [value]
-            if len(listed) != 1 and not step.action.input(key).many:
-                raise InputError(f"'{name}' takes one value, and is given {len(listed)}.")
-            given[step.id, key] = listed
+        key = takers[0][1]
+        groups = _groups(flow, [step for step, _ in takers if (step.id, key) not in given], key)
+        if len(groups) > 1:
+            meant = which(name, key, [group[-1] for group in groups]) if which else ()
+            groups = [group for group in groups if group[-1] in meant]
+        for group in groups:
+            for step in [each for each in group if _is_open(each, key)] or group[-1:]:
+                listed = values[name] if isinstance(values[name], list) else [values[name]]
+                if len(listed) != 1 and not step.action.input(key).many:
+                    raise InputError(f"'{name}' takes one value, and is given {len(listed)}.")
+                given[step.id, key] = listed
     return given
 
 
-def needed_steps(flow: Flow, given: Given) -> list[Step]:
-    """The steps, less look-ups of what has been given."""
+def needed_steps(flow: Flow, given: Given, trimmed: Callable[[Step], Step]) -> list[Step]:
+    """The steps as `trimmed` leaves them, less look-ups of what is given or no longer needed."""
     needed: list[Step] = []
     wanted: set[str | None] = {step.id for step in flow.answers}
     for step in reversed(flow.steps):
         if step.id in wanted:
-            needed.append(step)
+            needed.append(step := trimmed(step))
             wanted |= {each.step for each in step.inputs if (step.id, each.key) not in given}
     return needed[::-1]
+
+
+def _groups(flow: Flow, takers: list[Step], key: str) -> list[list[Step]]:
+    """Each is a call, after the look-ups that need the same value, such as its repository."""
+    groups: list[list[Step]] = []
+    for step in reversed(takers):
+        served = [group for group in groups if _feeds(flow, step, group[-1])]
+        if step in flow.answers or not served:
+            groups.insert(0, [step])
+        elif _is_open(step, key):
+            type = step.action.input(key).type
+            alike = [group for group in served if group[-1].action.input(key).type == type]
+            for group in alike:
+                group.insert(0, step)
+            groups = groups if alike else [[step], *groups]
+    # Where the sentence has given it to all but one that would ask, it is for that one.
+    unsaid = [g for g in groups if not any(b.key == key and b.phrase for b in g[-1].inputs)]
+    return unsaid if len(unsaid) == 1 and _is_open(unsaid[0][0], key) else groups
+
+
+def _feeds(flow: Flow, source: Step, step: Step) -> bool:
+    ids = {binding.step for binding in step.inputs}
+    return source.id in ids or any(_feeds(flow, source, s) for s in flow.steps if s.id in ids)
 
 
 def _takers(flow: Flow, name: str) -> Iterator[tuple[Step, str]]:
@@ -51,6 +86,10 @@ def _takers(flow: Flow, name: str) -> Iterator[tuple[Step, str]]:
         for port in step.action.inputs:
             if name in (port.key, f"{step.id}.{port.key}", f"{step.action.name}.{port.key}"):
                 yield step, port.key
+
+
+def _is_bare(flow: Flow, name: str) -> bool:
+    return any(key == name for _, key in _takers(flow, name))
 
 
 def _is_open(step: Step, key: str) -> bool:

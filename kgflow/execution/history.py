@@ -14,8 +14,9 @@ import pyoxigraph as ox
 from platformdirs import user_data_path
 from rdflib import Graph
 
+from kgflow.core.run import Outcome
 from kgflow.errors import InputError, did_you_mean
-from kgflow.execution.trace import FORMAT_VERSION, RECORD, Record
+from kgflow.execution.trace import FORMAT_VERSION, RECORD, Record, Trace, unknown_call
 from kgflow.support.files import StrPath, private, read_bytes
 from kgflow.support.terms import to_graph
 
@@ -41,7 +42,7 @@ class History:
     def unsettled(self) -> list[str]:
         """The runs with a write whose outcome is not known, or is not known yet."""
         marked = (path.stem for path in sorted(self.folder.glob("*.open")))
-        return [id for id in marked if self.path(id).exists() and _ends_unsure(self.records(id))]
+        return [id for id in marked if self.path(id).exists() and unknown_call(self.records(id))]
 
     def to_graph(self) -> Graph:
         """Every trace. Raises InputError where one is damaged, or of a later format."""
@@ -80,6 +81,12 @@ class History:
                 ) from error
             yield path
 
+    def conclude(self, id: str, outcome: Outcome) -> None:
+        """Note what became of a run's write whose outcome was unknown."""
+        with self.holding(id) as path:
+            Trace(id, path, str).conclude(self.records(id), outcome)
+            self.settle(id, finished=False)
+
     def settle(self, id: str, *, finished: bool) -> None:
         """No write of the run is in doubt. One that is finished needs no lock either."""
         with suppress(OSError):
@@ -104,8 +111,3 @@ class History:
 
 def _committed(data: bytes) -> bytes:
     return data[: max((match.end() for match in _COMMITTED.finditer(data)), default=0)]
-
-
-def _ends_unsure(records: list[Record]) -> bool:
-    last = records[-1] if records else {}
-    return bool(last.get("writes")) or last.get("outcome") == "unknown"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_TITLES = ("fullname", "displayname", "name", "title", "summary", "subject")
+_TOPICS = ("title", "summary", "subject")
+_TITLES = ("fullname", "displayname", "name", *_TOPICS)
 _NAMES = (*_TITLES, "login", "username", "tagname", "slug", "email", "filename")
 _PARTS_OF_A_NAME = ("firstname", "givenname", "lastname", "familyname", "surname")
 _NUMBERS = ("number", "id")
@@ -30,6 +31,16 @@ def names_of(record: Any) -> list[str]:
     texts = {key: value for key, value in members.items() if value and isinstance(value, str)}
     whole = " ".join(texts[key] for key in _PARTS_OF_A_NAME if key in texts)
     return [*filter(None, [whole]), *(texts[key] for key in _NAMES if key in texts)]
+
+
+def titles_of(record: Any) -> list[Any]:
+    """Those of its names that say what it is about."""
+    members = _members(record) if isinstance(record, dict) else {}
+    return [members[key] for key in _TOPICS if key in members]
+
+
+def has_personal_name(record: Any) -> bool:
+    return isinstance(record, dict) and any(map(_members(record).get, _PARTS_OF_A_NAME))
 
 
 def _members(record: dict[str, Any]) -> dict[str, Any]:

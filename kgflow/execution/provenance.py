@@ -13,7 +13,7 @@ from kgflow.core.run import Call, Outcome
 from kgflow.core.triples import flow_triples, literal
 from kgflow.namespace import PREFIXES
 
-_OUTCOMES = {Outcome.DONE: "kgf:Done", Outcome.FAILED: "kgf:Failed"}
+_OUTCOMES = {Outcome.DONE: "kgf:Done", Outcome.ACCEPTED: "kgf:Done", Outcome.FAILED: "kgf:Failed"}
 _DATE_TIME = NamedNode(XSD.dateTime)
 
 Statement = tuple[str, NamedNode | Literal]
@@ -78,6 +78,11 @@ class Provenance:
             entity = NamedNode(f"{node.value}-out{number}")
             quads += _entity(entity, key, [("prov:wasGeneratedBy", node), *shown])
         return quads
+
+    def concluded(self, number: int, outcome: Outcome) -> list[Quad]:
+        """The outcome of the run's call with this number, as it is learned after the run."""
+        node = NamedNode(f"{self.node.value}#c{number}")
+        return _about(node, [("kgf:outcome", _term(_OUTCOMES[outcome])), _now("prov:endedAtTime")])
 
     def done(self) -> list[Quad]:
         return _about(self.node, [_now("prov:endedAtTime")])

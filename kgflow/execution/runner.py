@@ -3,34 +3,33 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from datetime import datetime
+from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from kgflow.catalog import Catalog
-from kgflow.catalog.bindings import template_variables
-from kgflow.core.action import Action
 from kgflow.core.flow import Flow, Plan
 from kgflow.core.run import CALL_TIMEOUT, MAX_REPLY, Call, Outcome, Run, RunStatus
 from kgflow.core.step import Source, Step
 from kgflow.core.triples import call_digests
-from kgflow.core.wire import Http, Service
 from kgflow.errors import CatalogError, InputError
 from kgflow.execution.accounts import Accounts
 from kgflow.execution.arguments import Arguments
-from kgflow.execution.callers import Caller, FunctionCaller, HttpCaller
+from kgflow.execution.choices import Choices
 from kgflow.execution.context import Context
-from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, StoppedError
-from kgflow.execution.functions import Functions, find_function
-from kgflow.execution.given import match_values, needed_steps
+from kgflow.execution.dialogue import Dialogue, NothingFoundError, StoppedError
+from kgflow.execution.functions import Functions
+from kgflow.execution.given import Given, match_values, needed_steps
 from kgflow.execution.history import History
 from kgflow.execution.masking import Mask
-from kgflow.execution.replies import compile_selector
+from kgflow.execution.repeats import Repeats
+from kgflow.execution.results import Picker
+from kgflow.execution.services import Services
 from kgflow.execution.steps import Steps
 from kgflow.execution.trace import Trace
+from kgflow.execution.updates import without_unsaid
 from kgflow.formats.text import printable
 from kgflow.support.clock import aware
-from kgflow.support.origins import origin_of
 
 
 class Runner:
@@ -63,7 +62,7 @@ class Runner:
         self.history = history or History()
         self._dialogue = dialogue or Dialogue()
         self._accounts = accounts or Accounts.load()
-        self._functions = functions or {}
+        self._services = Services(catalog, self._dialogue, self._accounts, functions or {})
         self._limits = timeout, max_reply
         self._kept: dict[Any, Any] = {}
 
@@ -129,27 +128,24 @@ class Runner:
             now = datetime.fromisoformat(trace.start["now"])
             now = now.astimezone(ZoneInfo(trace.start["zone"])) if trace.start["zone"] else now
             self._check(trace.flow, values or {}, now)
-            values = mask.reveal(trace.start["values"]) | dict(values or {})
+            # A value that now names its step takes the place of the one that did not.
+            values = dict(values or {})
+            named = [(name.partition(".")[2], value) for name, value in values.items()]
+            earlier = mask.reveal(trace.start["values"]).items()
+            values = {name: each for name, each in earlier if (name, each) not in named} | values
             return self._finish(trace, mask, (), values, now)
 
     def _check(self, flow: Flow, values: Mapping[str, Any], now: datetime) -> None:
         """Refuse what cannot run, before anything has."""
         given = match_values(flow, values)
         arguments = Arguments(self.catalog, self._dialogue, Trace("", None, str), given, now)
-        for step in needed_steps(flow, given):
+        for step in self._needed(flow, given):
             arguments.check_given(step)
-            binding = step.action.binding
-            if binding is None:
-                raise CatalogError(
-                    f"{step.action.name} has no binding, so it can be planned but not run. "
-                    "Give it a kgf:http or a kgf:function."
-                )
-            if isinstance(binding, str):
-                find_function(binding, self._functions)
-            if isinstance(binding, Http) and template_variables(binding.path) is None:
-                raise CatalogError(f"The path of {step.action.name} is no URI template. Mend it.")
-            for selector in filter(None, (port.wire.select for port in step.action.outputs)):
-                compile_selector(selector)
+            self._services.check(step.action)
+
+    def _needed(self, flow: Flow, given: Given) -> list[Step]:
+        trimmed = partial(without_unsaid, flow=flow, given=given, catalog=self.catalog)
+        return needed_steps(flow, given, trimmed)
 
     def _finish(
         self,
@@ -179,32 +175,40 @@ class Runner:
         if trace.path and all(call.outcome is not Outcome.UNKNOWN for call in calls):
             self.history.settle(trace.id, finished=trace.finished)
         done = RunStatus.DONE if trace.path else RunStatus.DRY_RUN
+        if any(call.outcome is Outcome.ACCEPTED for call in calls):
+            done = RunStatus.ACCEPTED
         status = RunStatus.STOPPED if reason else done
         return Run(trace.id, status, trace.flow, calls, reason, trace.path)
 
     def _take_steps(
         self, trace: Trace, mask: Mask, values: Mapping[str, Any], now: datetime
     ) -> None:
+        flow, catalog, dialogue = trace.flow, self.catalog, self._dialogue
         self._confirm(trace)
-        given = match_values(trace.flow, values, strict=False)
-        steps = Steps(
-            Arguments(self.catalog, self._dialogue, trace, given, now),
-            self._dialogue,
+        self._services.require_the_same(trace.calls.values(), mask.hide)
+        given = match_values(
+            flow, values, Choices(catalog, dialogue, trace).steps_for, strict=False
+        )
+        arguments = Arguments(catalog, dialogue, trace, given, now)
+        callers = [(step, self._services.caller(step, flow)) for step in self._needed(flow, given)]
+        writing = {step.id for step, caller in callers if caller.writes}
+        Steps(
+            catalog,
+            arguments,
+            dialogue,
             trace,
             mask,
+            Picker(catalog, flow, mask.reveal(trace.start["utterance"]), writing),
+            Repeats(self.history, dialogue, trace),
             lambda: Context(self._accounts, now, *self._limits, self._kept),
-            dry_run=trace.path is None,
-        )
-        callers = [(step, self._caller(step)) for step in needed_steps(trace.flow, given)]
-        for step, caller in callers:
-            steps.take(step, caller)
+        ).take_all(callers)
 
     def _confirm(self, trace: Trace) -> None:
         """It comes before all else, so that nobody answers questions for the wrong flow."""
-        flow, is_dry_run = trace.flow, trace.path is None
-        if not flow.doubts or trace.confirmed or is_dry_run:
+        flow = trace.flow
+        if not flow.doubts or trace.confirmed or trace.is_dry_run:
             return
-        if not any(self._writes(step.action) for step in flow.steps):
+        if not any(self._services.writes(step.action) for step in flow.steps):
             return
         if not self._dialogue.confirm(flow):
             doubts = "".join(f"\n  {printable(doubt)}" for doubt in flow.doubts)
@@ -215,17 +219,11 @@ class Runner:
             )
         trace.confirm()
 
-    def _writes(self, action: Action) -> bool:
-        name = action.binding
-        return action.writes or (
-            isinstance(name, str) and find_function(name, self._functions).writes
-        )
-
     def _alternatives(
         self, trace: Trace, empty: Call, offers: list[Flow], now: datetime
     ) -> Iterator[Flow]:
         """The flows without the same fruitless call. After a write, any would repeat that."""
-        if any(call.writes and call.outcome is Outcome.DONE for call in trace.calls.values()):
+        if any(call.wrote for call in trace.calls.values()):
             return
         fruitless = call_digests(trace.flow.steps)[empty.step.id]
         asked = any(binding.source is Source.USER for binding in empty.step.inputs)
@@ -238,30 +236,6 @@ class Runner:
             except CatalogError:
                 continue
             yield flow
-
-    def _caller(self, step: Step) -> Caller:
-        binding = step.action.binding
-        if not isinstance(binding, Http):
-            return FunctionCaller(step.action, find_function(str(binding), self._functions))
-        if account := self._accounts.get(binding.service.name):
-            account.server("https", "http")
-        url = account.url if account else self._base_url(step, binding.service)
-        # An imported document often gives only a path, and the user only a host.
-        path = binding.service.base_url or ""
-        if path.startswith("/") and not urlsplit(url).path.strip("/"):
-            url = url.rstrip("/") + path
-        return HttpCaller(step.action, binding, url, self._accounts.of(binding.service.name, url))
-
-    def _base_url(self, step: Step, service: Service) -> str:
-        url = self._kept.get(service, service.base_url)
-        problem = f"The service '{service.name}' has no URL. {service.description}".strip()
-        while not origin_of(url or ""):
-            url = self._dialogue.ask(Question(step, "base URL", "an http or https URL", problem))
-            if not url:
-                remedy = self._accounts.of(service.name).where_to_set("url")
-                raise StoppedError(f"{problem} {remedy}")
-        self._kept[service] = url
-        return str(url)
 
 
 def _empty_result(trace: Trace) -> Call | None:

@@ -6,7 +6,7 @@ JSON, so a process that dies while writing leaves the state before the event.
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,10 @@ RECORD = NamedNode(KGF.record)
 
 Record = dict[str, Any]
 
+# A record has these only where they are not empty.
+_OF_A_CALL = ("before", "kept", "servers")
+_OF_A_RESULT = ("location", "etag", "servers")
+
 
 class Trace:
     """With no `path` it keeps the state alone, as a dry run needs.
@@ -48,6 +52,10 @@ class Trace:
         self.confirmed = self.finished = False
         self._hide = hide
         self._prov = Provenance(id)
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.path is None
 
     def started(self, start: Record) -> None:
         self.start = self._hide(start)
@@ -73,6 +81,7 @@ class Trace:
         self.calls[call.step.id] = replace(call, outcome=_in_flight(call.writes))
         record: Record = {"event": "call", "step": call.step.id, "inputs": call.inputs}
         record |= {"writes": call.writes, "target": call.target, "labels": call.labels}
+        record |= _present(call, _OF_A_CALL)
         self._append(record, self._prov.call(call), durable=call.writes)
 
     def ended(self, call: Call) -> None:
@@ -80,7 +89,16 @@ class Trace:
         outputs = {key: [[i.value, i.label] for i in items] for key, items in call.outputs.items()}
         record: Record = {"event": "result", "step": call.step.id, "outcome": call.outcome.value}
         record |= {"outputs": outputs, "complete": call.complete, "error": call.error}
+        record |= _present(call, _OF_A_RESULT)
         self._append(record, self._prov.result(call))
+
+    def conclude(self, records: Sequence[Record], outcome: Outcome) -> None:
+        """Give a stopped run's write of unknown outcome this one. It needs no catalog."""
+        if call := unknown_call(records):
+            record: Record = {"event": "result", "step": call["step"], "outcome": outcome.value}
+            record |= {"outputs": {}, "complete": True, "error": ""}
+            number = sum(each["event"] == "call" for each in records)
+            self._append(record, self._prov.concluded(number, outcome))
 
     def done(self) -> None:
         self.finished = True
@@ -108,7 +126,7 @@ class Trace:
                 case "call":
                     step = next(step for step in self.flow.steps if step.id == record["step"])
                     given = (record[key] for key in ("inputs", "writes", "target", "labels"))
-                    call = Call(step, *given)
+                    call = Call(step, *given, **{k: record[k] for k in _OF_A_CALL if k in record})
                     self.calls[step.id] = replace(call, outcome=_in_flight(call.writes))
                     self._prov.call(call)
                 case "result":
@@ -134,6 +152,20 @@ class Trace:
             ) from error
 
 
+def unknown_call(records: Sequence[Record]) -> Record | None:
+    """The record of the write whose outcome is unknown. Such a call is always a run's last."""
+    for record in reversed(records):
+        if record["event"] == "result" and record["outcome"] != Outcome.UNKNOWN:
+            return None
+        if record["event"] == "call":
+            return record if record["writes"] else None
+    return None
+
+
+def _present(call: Call, names: Iterable[str]) -> Record:
+    return {name: value for name in names if (value := getattr(call, name))}
+
+
 def _in_flight(writes: bool) -> Outcome:
     return Outcome.UNKNOWN if writes else Outcome.FAILED
 
@@ -145,4 +177,5 @@ def _with_result(call: Call, record: Record) -> Call:
         outputs={key: tuple(Item(*i) for i in items) for key, items in record["outputs"].items()},
         complete=record["complete"],
         error=record["error"],
+        **{key: record[key] for key in _OF_A_RESULT if key in record},
     )

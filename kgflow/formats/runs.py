@@ -1,7 +1,7 @@
 """Runs and their calls, as text and as JSON values."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich.text import Text
@@ -12,6 +12,7 @@ from kgflow.formats.text import doubt_lines, printable
 
 _MARKS = {
     Outcome.DONE: ("✓", "green"),
+    Outcome.ACCEPTED: ("…", "yellow"),
     Outcome.FAILED: ("✗", "red"),
     Outcome.UNKNOWN: ("?", "red"),
     Outcome.NOT_SENT: ("–", "yellow"),
@@ -32,18 +33,30 @@ def run_json(run: Run) -> Json:
 
 def results_text(run: Run) -> Text:
     """What the calls that were asked for gave, a result a line."""
-    lines = []
-    for call in (each for each in run.results if each.outcome is Outcome.DONE):
-        items = _items(call)
-        lines += [Text(printable(item.label)) for item in items]
-        if len(items) == 1 and call.target and not call.writes:
-            lines += _members(items[0].value)
-        if not items:
-            lines.append(Text("Done." if call.writes else "Nothing was found."))
-        if not call.complete:
-            lines.append(Text("These may not be all, or not just what you named.", "dim"))
+    lines: list[Text] = []
+    for call in (each for each in run.results if each.outcome is Outcome.DONE or each.wrote):
+        lines += _result_lines(call)
     # Those of a flow that writes were shown before it ran.
     return Text("\n").join(lines if run.flow.writes else [*lines, *doubt_lines(run.flow)])
+
+
+def _result_lines(call: Call) -> Iterator[Text]:
+    items = _items(call)
+    if call.unchanged:
+        yield Text("It has these values already, so nothing was sent.")
+    if call.outcome is Outcome.ACCEPTED:
+        yield Text("Accepted. The server has not finished it yet.")
+    elif not items:
+        yield Text("Done." if call.writes else "Nothing was found.")
+    yield from (Text(printable(item.label)) for item in items)
+    if len(items) == 1 and call.target and not call.writes:
+        yield from _members(items[0].value)
+    if call.location:
+        yield Text(f"Location: {printable(call.location)}")
+    if call.etag and not call.writes:
+        yield Text(f"ETag: {printable(call.etag)}", "dim")
+    if not call.complete:
+        yield Text("These may not be all, or not just what you named.", "dim")
 
 
 def _members(record: Any) -> Iterator[Text]:
@@ -72,7 +85,11 @@ def _brief(value: Any) -> str:
 def call_line(call: Call, *, is_goal: bool) -> Text:
     """How a call ended, and for a look-up what it found."""
     line = Text.assemble(_MARKS[call.outcome], " ", _title(call))
-    if call.outcome is Outcome.DONE and not call.writes and not is_goal:
+    if call.outcome is Outcome.ACCEPTED:
+        line.append(f": accepted, and not {'finished' if call.writes else 'ready'}", "dim")
+    elif call.unchanged:
+        line.append(": nothing to change", "dim")
+    elif call.outcome is Outcome.DONE and not call.writes and not is_goal:
         items = _items(call)
         found = items[0].label if len(items) == 1 else f"{len(items) or 'no'} results"
         line.append(f": {printable(found)}", "dim")
@@ -83,16 +100,39 @@ def preview(call: Call) -> Text:
     """Every value that a call would send. Nothing is cut short, since consent rests on it."""
     target = f"  {printable(call.target)}" if call.target else ""
     lines = [Text.assemble(_title(call), (target, "dim"))]
-    width = max(map(len, call.inputs), default=0)
-    for key, value in call.inputs.items():
-        known_as = call.labels.get(key, "")
-        shown = list(_value_lines(value, sent_whole=bool(call.target)))
-        if known_as and known_as not in shown:
-            shown.append(f"({known_as})")
+    rows = [(key, _input_lines(call, key)) for key in call.inputs]
+    rows += [(key, [f"{_exactly(value)} (kept)"]) for key, value in _leaves(call.kept)]
+    width = max((len(key) for key, _ in rows), default=0)
+    for key, shown in rows:
         for number, line in enumerate(shown):
             name = f"     {printable(key) * (number == 0):{width}}  "
             lines.append(Text.assemble((name, "dim"), printable(line)))
     return Text("\n").join(lines)
+
+
+def _input_lines(call: Call, key: str) -> list[str]:
+    value, known_as = call.inputs[key], call.labels.get(key, "")
+    if key in call.before:
+        shown = [f"{_exactly(call.before[key])} → {_exactly(value)}"]
+    elif call.target and value in (None, "", []):
+        shown = [_exactly(value)]
+    else:
+        shown = list(_value_lines(value, sent_whole=bool(call.target)))
+    return [*shown, f"({known_as})"] if known_as and known_as not in shown else shown
+
+
+def _exactly(value: Any) -> str:
+    if value in (None, "", []):
+        return "(empty)" if value is not None else "(none)"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _leaves(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", each) for inner, each in _leaves(value))
+        else:
+            yield key, value
 
 
 def _value_lines(value: Any, *, sent_whole: bool) -> Iterator[str]:
@@ -120,4 +160,10 @@ def _call_json(call: Call) -> Json:
     answer |= {"http": call.target} if call.target else {}
     answer |= {"writes": call.writes, "inputs": dict(call.inputs), "outcome": call.outcome.value}
     answer["outputs"] = {key: [item.value for item in items] for key, items in call.outputs.items()}
-    return answer | {"complete": call.complete} | ({"error": call.error} if call.error else {})
+    extras: Json = {
+        "before": dict(call.before),
+        "kept": dict(call.kept),
+        "unchanged": call.unchanged,
+    }
+    extras |= {"location": call.location, "etag": call.etag, "error": call.error}
+    return answer | {"complete": call.complete} | {k: v for k, v in extras.items() if v}

@@ -1,0 +1,97 @@
+"""Which of several things is meant. Where that is in doubt, only the user says."""
+
+from collections.abc import Sequence
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Port
+from kgflow.core.run import Call, Item, Outcome
+from kgflow.core.step import Binding, Step
+from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, StoppedError
+from kgflow.execution.replies import MissingError, read_field
+from kgflow.execution.trace import Trace
+
+_OPTIONS_NAMED = 8
+
+
+class Choices:
+    """Each choice is kept in the trace, and so is made only once."""
+
+    def __init__(self, catalog: Catalog, dialogue: Dialogue, trace: Trace) -> None:
+        self._catalog, self._dialogue, self._trace = catalog, dialogue, trace
+
+    def choose(self, question: Question, options: Sequence[Item], remedy: str = "") -> list[int]:
+        places = list(dict.fromkeys(self._dialogue.choose(question, options)))
+        valid = all(0 <= place < len(options) for place in places)
+        if not places or not valid or (len(places) > 1 and not question.many):
+            named = "".join(f"\n  {each.label}" for each in options[:_OPTIONS_NAMED])
+            if len(options) > _OPTIONS_NAMED:
+                named += f"\n  and {len(options) - _OPTIONS_NAMED} more"
+            remedy = remedy or f"Say more exactly which, or give --set {question.key}=VALUE."
+            raise StoppedError(
+                f"{question.problem} Nobody chose one for '{question.key}'. {remedy}{named}"
+            )
+        return places
+
+    def steps_for(self, name: str, key: str, steps: Sequence[Step]) -> Sequence[Step]:
+        """The steps that a given value is for. One that is over has no more use for it."""
+        all_steps = [step.id for step in self._trace.flow.steps]
+        if (places := self._trace.choices.get(f"--set {name}")) is None:
+            calls = self._trace.calls
+            steps = [step for step in steps if not (step.id in calls and calls[step.id].wrote)]
+            if len(steps) < 2:
+                return steps
+            problem = f"'{name}' fits {len(steps)} steps. Which is it for?"
+            options = [Item(step.id, f"{step.id} {step.action.label}") for step in steps]
+            remedy = f"Name the step, as in --set {steps[0].id}.{key}=VALUE."
+            chosen = self.choose(Question(steps[0], key, "", problem, many=True), options, remedy)
+            places = [all_steps.index(steps[place].id) for place in chosen]
+            self._trace.chose(f"--set {name}", places)
+        return [step for step in steps if all_steps.index(step.id) in places]
+
+    def results_for(self, step: Step, port: Port, binding: Binding) -> list[Item]:
+        """An input's values, from among an earlier step's results."""
+        call = self._trace.calls[str(binding.step)]
+        if call.outcome is Outcome.NOT_SENT:  # in a dry run
+            return [Item(f"<{binding.step}.{binding.output}>", "")]
+        source = call.step.action.output(str(binding.output))
+        items = list(call.outputs.get(source.key, ()))
+        name, whole = source.key, source.wire.together
+        items = self._narrow(step, port, call, name, items, whole=whole)
+        for key in binding.fields:
+            source = next(f for f in self._catalog.types[source.type].fields if f.key == key)
+            name = f"{name}.{key}"
+            items = [field for item in items for field in _field(call, source, item)]
+            items = self._narrow(step, port, call, name, items, whole=True)
+        return items
+
+    def _narrow(
+        self, step: Step, port: Port, call: Call, name: str, items: list[Item], *, whole: bool
+    ) -> list[Item]:
+        source = f"{call.step.id} ({call.step.action.label})"
+        if not items:
+            said = [f'"{each.phrase.text}"' for each in call.step.inputs if each.phrase]
+            what = f"no {name.rpartition('.')[2]}" if "." in name else "nothing"
+            about = f" for {', '.join(said)}" if said else ""
+            unread = "" if call.complete or "." in name else ", in a list that may not be whole"
+            raise NothingFoundError(f"Step {source} found {what}{about}{unread}.", call)
+        key = f"{call.step.id}.{name}"
+        places = self._trace.choices.get(key)
+        sure = call.complete or places is not None or "." in name
+        # Between equal results there is nothing to choose.
+        places = places or list({repr(item.value): n for n, item in enumerate(items)}.values())
+        if not sure or (
+            len(places) > 1 and not (port.many and (whole or key in self._trace.choices))
+        ):
+            count = f"{len(places)}{'' if sure else ', and yours may be another'}"
+            question = Question(step, port.key, "", f"Step {source} found {count}.", port.many)
+            places = [places[n] for n in self.choose(question, [items[place] for place in places])]
+            self._trace.chose(key, places)
+        return [items[place] for place in places]
+
+
+def _field(call: Call, field: Port, item: Item) -> list[Item]:
+    try:
+        return read_field(field, item.value)
+    except MissingError as error:
+        source = f"{call.step.id} ({call.step.action.label})"
+        raise StoppedError(f"Step {source} gave a value with nothing at {error}.") from error

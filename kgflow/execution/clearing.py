@@ -1,0 +1,46 @@
+"""Giving an input no value on purpose, so that the server clears it."""
+
+from typing import Any
+
+from rdflib import XSD
+
+from kgflow.catalog import Catalog
+from kgflow.catalog.replacing import body_inputs, replaces
+from kgflow.core.action import Action, Port, Type
+from kgflow.core.wire import Http
+from kgflow.text.parsers import Kind, kind_of
+
+
+def means_nothing(given: list[Any], port: Port, type: Type) -> bool:
+    """`KEY=` always does. `null` does where it could not be the text "null"."""
+    if len(given) != 1 or not isinstance(given[0], str):
+        return given in ([], [None])
+    text = given[0].strip()
+    is_null = text == "null" and not _takes_text(port, type) and text not in type.choices
+    return not text or is_null or (port.many and text == "[]")
+
+
+def blank(port: Port, type: Type) -> Any:
+    if port.many:
+        return []
+    return "" if _takes_text(port, type) and not port.wire.nullable else None
+
+
+def can_be_cleared(action: Action, port: Port, catalog: Catalog, *, said: bool) -> bool:
+    """An empty value for a required input is more likely a slip, unless words ask for it."""
+    if port.wire.nullable:
+        return True
+    if not (action.writes and (port.optional or said)):
+        return False
+    http = action.binding
+    has_blank = blank(port, catalog.types[port.type]) is not None
+    if not isinstance(http, Http):
+        return has_blank
+    if port not in body_inputs(action):
+        return False
+    return has_blank or "merge-patch" in http.content_type or replaces(action, catalog)
+
+
+def _takes_text(port: Port, type: Type) -> bool:
+    is_plain = not type.complex and type.datatype in (None, XSD.string)
+    return is_plain and kind_of(port, type) in (Kind.TEXT, Kind.IDENTIFIER, Kind.ADDRESS)

@@ -1,0 +1,90 @@
+"""Writes that need their record first: to keep what was not said, or to name its version."""
+
+from dataclasses import dataclass, replace
+
+from kgflow.catalog import Catalog
+from kgflow.catalog.replacing import (
+    body_inputs,
+    may_create,
+    reader_of,
+    replaces,
+    says_update,
+    shared_inputs,
+)
+from kgflow.core.action import Action, Port
+from kgflow.core.flow import Flow
+from kgflow.core.step import Binding, Source, Step
+from kgflow.core.wire import Http, Place
+from kgflow.execution.given import Given
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """What the catalog says of such a write."""
+
+    action: Action
+    fields: list[Port]
+    """The inputs in the body that can have more than one value."""
+    replaces: bool
+    must_change: bool
+    """Whether it makes no sense without a new value."""
+    reader: Action | None
+    if_match: Port | None
+
+    @property
+    def naming(self) -> set[str]:
+        """The keys of the inputs that say which record is meant."""
+        return set(shared_inputs(self.action, self.reader or self.action).values())
+
+
+def update_of(action: Action, catalog: Catalog) -> Update | None:
+    http = action.binding
+    if not isinstance(http, Http) or not action.writes:
+        return None
+    if_match = next(filter(_is_if_match, action.inputs), None)
+    fields = [port for port in body_inputs(action) if not _is_constant(port, catalog)]
+    replacing = replaces(action, catalog)
+    is_update = replacing or (http.method != "DELETE" and says_update(action))
+    must_change = bool(fields) and is_update and not may_create(action)
+    reader = None
+    if replacing:
+        reader = reader_of(action, catalog)
+    elif if_match and not if_match.optional:
+        # In POST /lamps/{id}/dim, the version is that of the lamp.
+        above = replace(action, binding=replace(http, path=http.path.rpartition("}")[0] + "}"))
+        reader = reader_of(action, catalog) or reader_of(above, catalog)
+    if not (replacing or must_change or reader):
+        return None
+    return Update(action, fields, replacing, must_change, reader, if_match)
+
+
+def without_unsaid(step: Step, flow: Flow, given: Given, catalog: Catalog) -> Step:
+    """The step, less the questions, defaults and look-ups for what its record already holds."""
+    if not (update := update_of(step.action, catalog)):
+        return step
+    steps = {each.id: each for each in flow.steps}
+    held = {port.key for port in update.fields if update.replaces} - update.naming
+    held |= {update.if_match.key} if update.if_match and update.reader else set()
+
+    def is_said(binding: Binding) -> bool:
+        if not (source := steps.get(str(binding.step))):
+            return binding.source in (Source.UTTERANCE, Source.GIVEN)
+        is_asked_for = source.cue or source.action.writes or any(id == source.id for id, _ in given)
+        return bool(is_asked_for) or any(map(is_said, source.inputs))
+
+    def stays(binding: Binding) -> bool:
+        if binding.key not in held:
+            return True
+        return is_said(binding) if update.reader else binding.source is not Source.DEFAULT
+
+    return replace(step, inputs=tuple(filter(stays, step.inputs)))
+
+
+def _is_constant(port: Port, catalog: Catalog) -> bool:
+    """Such as the name of the record's class."""
+    is_fixed = len(catalog.types[port.type].choices) == 1 or port.wire.name.endswith("/@type")
+    return port.default is not None and is_fixed
+
+
+def _is_if_match(port: Port) -> bool:
+    return port.wire.place is Place.HEADER and port.wire.name.lower() == "if-match"
