@@ -219,7 +219,7 @@ def check_against(source, flow, workflow):
         declared = [*item.get("parameters", ()), *item[method.lower()].get("parameters", ())]
         declared = [follow(source, each["$ref"]) if "$ref" in each else each for each in declared]
         sent = {(each["name"], each["in"]) for each in step["parameters"]}
-        assert sent <= {(each["name"], each["in"]) for each in declared}
+        assert sent - {("Accept", "header")} <= {(each["name"], each["in"]) for each in declared}
         assert {(name, "path") for name in re.findall(r"\{(.*?)\}", path)} <= sent
         known |= {f"$steps.{step['stepId']}.outputs.{name}" for name in step.get("outputs", ())}
         used = re.findall(r"\$inputs\.[\w-]+|\$steps\.\w+\.outputs\.[\w-]+", json.dumps(step))

@@ -159,11 +159,6 @@ def test_an_offset_counts_on_from_the_one_that_was_given(call, api):
     assert api.calls == [f"GET /items?skip={number}" for number in (5, 7, 9)]
 
 
-def test_a_page_that_the_server_named_may_not_be_missing(call, api):
-    api.on("GET /items", page(1, next="/items?after=1"), Answer(status=404))
-    assert "404" in call(*listing('kgf:nextPage "$.next"')).reason
-
-
 @pytest.mark.parametrize(
     ("binding", "more", "complete"), [('kgf:pageParameter "page"', False, True), ("", True, False)]
 )

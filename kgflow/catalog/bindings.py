@@ -1,14 +1,15 @@
 """From triples to bindings, and the faults in a binding that SHACL cannot see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import fields
 from functools import cache
 
 import pyoxigraph as ox
 from uritemplate import variables
 
-from kgflow.catalog.statements import MalformedError, Statements, as_text
-from kgflow.core.wire import Http, Place, Service, Wire
+from kgflow.catalog.statements import MalformedError, Statements, as_text, as_value
+from kgflow.core.wire import Http, Place, Security, Service, Variant, Wire
 from kgflow.errors import did_you_mean
 from kgflow.namespace import local_name
 from kgflow.support.terms import Term
@@ -23,6 +24,7 @@ WIRE_TERMS = (
     "kgf:parameter",
     "kgf:nullable",
 )
+_MEMBERS = ("kgf:needs", "kgf:allows")
 _SELECTORS = ("kgf:select", "kgf:nextPage")
 
 
@@ -39,6 +41,7 @@ class Bindings:
             return function
         if function is not None:
             raise MalformedError
+        own = said.one(node, "kgf:security")
         return Http(
             as_text(said.one(node, "kgf:method")).upper(),
             as_text(said.one(node, "kgf:path")),
@@ -51,6 +54,10 @@ class Bindings:
             said.string(node, "kgf:operationId"),
             said.string(node, "kgf:operationPath"),
             said.flag(node, "kgf:replaces") if said.all(node, "kgf:replaces") else None,
+            first_page=self._count(node, "kgf:firstPage"),
+            page_size=self._count(node, "kgf:pageSize"),
+            security=self._security(own, Security()) if own else None,
+            variants=tuple(sorted(map(self._variant, said.all(node, "kgf:variant")), key=_order)),
         )
 
     def wire(self, port: Term) -> Wire:
@@ -70,22 +77,62 @@ class Bindings:
         )
 
     def _service_of(self, node: Term | None) -> Service:
-        key, token = self._said.one(node, "kgf:apiKey"), self._said.one(node, "kgf:token")
-        if isinstance(key, ox.Literal) or isinstance(token, ox.Literal):
-            raise MalformedError
+        security = self._security(node, Service())
         return Service(
             local_name(node.value) if isinstance(node, ox.NamedNode) else "",
             self._said.string(node, "kgf:baseUrl"),
             self._said.description(node),
             self._headers(node),
-            self.wire(key) if key else Service().api_key,
-            self.wire(token) if token else None,
             self._said.string(node, "kgf:document"),
             self._said.label(node),
+            **{each.name: getattr(security, each.name) for each in fields(security)},
         )
+
+    def _security(self, node: Term | None, usual: Security) -> Security:
+        said = self._said
+        key, token = said.one(node, "kgf:apiKey"), said.one(node, "kgf:token")
+        if any(isinstance(each, ox.Literal) for each in (node, key, token)):
+            raise MalformedError
+        states_basic = node and said.all(node, "kgf:basicAuth")
+        return Security(
+            api_key=self.wire(key) if key else usual.api_key,
+            token=self.wire(token) if token else None,
+            auth_scheme=said.string(node, "kgf:authScheme") or usual.auth_scheme,
+            basic=said.flag(node, "kgf:basicAuth") if node and states_basic else usual.basic,
+            token_url=said.string(node, "kgf:tokenUrl") or "",
+            scopes=tuple(sorted(map(as_text, said.all(node, "kgf:scope")))),
+        )
+
+    def _variant(self, node: Term) -> Variant:
+        said = self._said
+        needs, allows = (frozenset(map(as_text, said.all(node, p))) for p in _MEMBERS)
+        choices = {
+            as_text(said.one(each, "kgf:key")): tuple(
+                sorted(map(as_value, said.all(each, "kgf:choice")), key=str)
+            )
+            for each in said.all(node, "kgf:narrows")
+        }
+        return Variant(
+            said.label(node),
+            said.string(node, "kgf:variantOf") or "",
+            needs,
+            needs | allows | set(choices),
+            tuple(sorted(choices.items())),
+            said.flag(node, "kgf:optional"),
+        )
+
+    def _count(self, node: Term, predicate: str) -> int | None:
+        text = self._said.string(node, predicate)
+        if text is not None and not text.isdecimal():
+            raise MalformedError
+        return None if text is None else int(text)
 
     def _headers(self, node: Term | None) -> tuple[str, ...]:
         return tuple(sorted(map(as_text, self._said.all(node, "kgf:fixedHeader"))))
+
+
+def _order(variant: Variant) -> tuple[object, ...]:
+    return variant.of, variant.label, sorted(variant.allows), repr(variant.choices)
 
 
 def template_variables(path: str) -> set[str] | None:
@@ -95,11 +142,35 @@ def template_variables(path: str) -> set[str] | None:
     return None
 
 
+def input_faults(binding: Http | str | None, wires: Iterable[tuple[str, Wire]]) -> Iterator[str]:
+    """Of two inputs with one place, the server would get only one."""
+    if not isinstance(binding, Http):
+        return
+    keys: set[str] = set()
+    holders: dict[tuple[Place, str], str] = {}
+    for key, wire in sorted(wires, key=lambda pair: pair[0]):
+        keys.add(key)
+        if spot := binding.spot(key, wire):
+            place, name = spot
+            first = holders.setdefault(
+                (place, name.lower() if place is Place.HEADER else name), key
+            )
+            if first != key:
+                yield (
+                    f'Its inputs "{first}" and "{key}" both go to kgf:{place} "{name}". '
+                    "Give each a place of its own, or keep one."
+                )
+    for key in sorted({key for each in binding.variants for key in each.allows} - keys):
+        hint = did_you_mean(key, keys) or " Add an input with that key."
+        yield f'A kgf:variant names "{key}", which is no input.{hint}'
+
+
 def binding_faults(store: ox.Store) -> Iterator[tuple[Term, str]]:
-    """Each node with a selector that does not parse, or a path with a variable that is no input."""
+    """Each node with a selector that does not parse, or a binding that its inputs do not fit."""
     import jsonpath_rfc9535 as jsonpath  # most loads never need it
 
     said = Statements(store)
+    bindings = Bindings(said)
 
     def texts(node: Term | None, predicate: str) -> list[str]:
         return [term.value for term in said.all(node, predicate) if isinstance(term, ox.Literal)]
@@ -112,6 +183,10 @@ def binding_faults(store: ox.Store) -> Iterator[tuple[Term, str]]:
                 except jsonpath.JSONPathError:
                     yield node, f'"{selector}" is not a JSONPath. Write it like "$.items[*].id".'
     for action, requests in said.objects("kgf:http").items():
+        with suppress(MalformedError):  # a shape explains that
+            ports = said.all(action, "kgf:input")
+            wires = [(as_text(said.one(each, "kgf:key")), bindings.wire(each)) for each in ports]
+            yield from ((action, fault) for fault in input_faults(bindings.of(action), wires))
         keys = {key for port in said.all(action, "kgf:input") for key in texts(port, "kgf:key")}
         for path in texts(requests[0], "kgf:path"):
             if (names := template_variables(path)) is None:

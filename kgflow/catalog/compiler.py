@@ -7,7 +7,7 @@ import pyoxigraph as ox
 from rdflib import RDF, XSD, URIRef
 
 from kgflow.catalog import sparql
-from kgflow.catalog.bindings import WIRE_TERMS, Bindings
+from kgflow.catalog.bindings import WIRE_TERMS, Bindings, input_faults
 from kgflow.catalog.inheritance import Inheritance
 from kgflow.catalog.statements import MalformedError, Statements, as_iri, as_text, as_value
 from kgflow.core.action import Action, Port, Type
@@ -78,18 +78,21 @@ class Compiler:
         return {type.iri: type for type in sorted(map(self._type, nodes), key=lambda t: str(t.iri))}
 
     def _action(self, node: Term) -> Action:
-        iri = self._iri(node)
+        iri, binding = self._iri(node), self._bindings.of(node)
+        inputs = self._ports(self._said.all(node, "kgf:input"))
+        if any(input_faults(binding, ((port.key, port.wire) for port in inputs))):
+            raise MalformedError
         return Action(
             iri,
             self._said.label(node) or as_words(local_name(iri)),
             self._said.description(node),
-            inputs=self._ports(self._said.all(node, "kgf:input")),
+            inputs=inputs,
             outputs=self._ports(self._said.all(node, "kgf:output")),
             read_only=self._said.flag(node, "kgf:readOnly"),
             helper=self._said.flag(node, "kgf:helper"),
             examples=tuple(sorted(as_text(term) for term in self._said.all(node, "kgf:example"))),
             synonyms=tuple(sorted(term.value for term in self._said.all(node, "skos:altLabel"))),
-            binding=self._bindings.of(node),
+            binding=binding,
             cost=self._cost(node),
         )
 

@@ -14,6 +14,7 @@ from kgflow.errors import CatalogError, did_you_mean
 from kgflow.namespace import KGF, local_name
 
 _KEY, _TYPE, _EVIDENCE = (ox.NamedNode(KGF[name]) for name in ("key", "type", "evidence"))
+_READ_ONLY = ox.NamedNode(KGF.readOnly)
 _PARTS = {ox.NamedNode(KGF[name]) for name in ("input", "output", "field", "http")}
 _ADDED = {
     ox.NamedNode(iri) for iri in (RDF.type, RDFS.subClassOf, OWL.equivalentClass, KGF.example)
@@ -50,6 +51,8 @@ def _apply(fixes: Document, old: _Said) -> tuple[set[ox.Quad], list[ox.Quad]]:
         before = [each for each in old[quad.subject] if each.predicate == quad.predicate]
         if quad.predicate not in _PARTS:
             dropped.update(before)
+            if quad.predicate == _READ_ONLY:  # the import's evidence no longer holds
+                dropped.update(each for each in old[quad.subject] if each.predicate == _EVIDENCE)
             continue
         own, key = {each.predicate for each in new[quad.object]}, _key(quad.object, new)
         same = [each for each in before if _key(each.object, old) == key]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 
 
@@ -32,18 +32,53 @@ class Wire:
     nullable: bool = False
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Security:
+    """Where an account's secrets go. One that has no place here is not sent."""
+
+    api_key: Wire | None = None
+    token: Wire | None = None
+    """Where the token goes as it is."""
+    auth_scheme: str = ""
+    """Otherwise, the word before it in the Authorization header."""
+    basic: bool = False
+    """Whether the user and the password are sent as Basic."""
+    token_url: str = ""
+    """Where OAuth 2 gives a token for a client's id and secret."""
+    scopes: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
-class Service:
+class Service(Security):
+    """It takes each secret in the usual place, unless it says otherwise."""
+
     name: str = ""
     base_url: str | None = None
     description: str = ""
     headers: tuple[str, ...] = ()
-    api_key: Wire = Wire(Place.HEADER, "X-API-Key")
-    token: Wire | None = None
-    """Where the account's token goes, if not in the Authorization header."""
     document: str | None = None
     """The OpenAPI document that it was imported from, as a URL or a relative one."""
     label: str = ""
+    _: KW_ONLY
+    api_key: Wire | None = Wire(Place.HEADER, "X-API-Key")
+    auth_scheme: str = "Bearer"
+    basic: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """One of the forms that an object in a body may take. Its members are inputs, by key."""
+
+    label: str
+    of: str
+    """A JSON Pointer to the object."""
+    needs: frozenset[str]
+    allows: frozenset[str]
+    """All of its members, needed or not."""
+    choices: tuple[tuple[str, tuple[str | int | float | bool, ...]], ...] = ()
+    """The members that take only some values in this form, with those."""
+    optional: bool = False
+    """Whether the whole object may be left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +96,23 @@ class Http:
     """A JSON Pointer into the service's document, for an operation with no id of its own."""
     replaces: bool | None = None
     """Whether it clears what is not sent. None leaves that to its method and path."""
+    first_page: int | None = None
+    page_size: int | None = None
+    security: Security | None = None
+    """Where it differs from the service's."""
+    variants: tuple[Variant, ...] = ()
+
+    def spot(self, key: str, wire: Wire) -> tuple[Place, str] | None:
+        """Where an input goes, and under which name. None where it is in the path, or not sent."""
+        if wire.place:
+            return wire.place, wire.name or ("" if wire.place is Place.BODY else key)
+        for operator, names in re.findall(r"\{([+#./;?&]?)([^{}]*)\}", self.path):
+            if key in (re.split("[*:=]", name)[0] for name in names.split(",")):
+                return (Place.QUERY, key) if operator in ("?", "&") else None
+        if wire.picks:
+            return None
+        in_query = self.method in ("GET", "HEAD")
+        return (Place.QUERY, key) if in_query else (Place.BODY, json_pointer([key]))
 
     @property
     def changes_state(self) -> bool:

@@ -26,7 +26,8 @@ def encode_body(placed: Placed, content_type: str, kept: Mapping[str, Any]) -> t
         return "&".join(encoded).encode(), content_type
     if content_type.startswith("multipart/"):
         parts = [part for each in _fields(placed, kept) for part in _parts(*each)]
-        return encode_multipart_formdata(parts)
+        data, form = encode_multipart_formdata(parts)
+        return data, form.replace("multipart/form-data", content_type.partition(";")[0])
     body: Any = deepcopy(dict(kept)) or None
     for port, value in sorted(placed, key=lambda pair: _order(pair[0])):
         if kept and not _pointer(port) and isinstance(value, dict):

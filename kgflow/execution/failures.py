@@ -1,7 +1,5 @@
 """What the user is told where an HTTP request fails."""
 
-import json
-from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -10,8 +8,9 @@ from urllib3.exceptions import NewConnectionError
 
 from kgflow.errors import CallError
 from kgflow.execution.accounts import Account
-from kgflow.execution.json_text import parse_json
+from kgflow.execution.credentials import settings_taken
 from kgflow.execution.messages import Reply, Request
+from kgflow.execution.reasons import reason_of
 from kgflow.support.origins import origin_of
 
 
@@ -19,8 +18,20 @@ class DroppedError(CallError):
     """The connection broke, which another try may mend."""
 
 
-class NotFoundError(CallError):
+class RefusedError(CallError):
+    """The server answered with a `status` that is no success."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message, unsure=status >= 500)
+        self.status = status
+
+
+class NotFoundError(RefusedError):
     """The server answered 404."""
+
+
+class SignInError(CallError):
+    """The server sent the caller to its sign-in page."""
 
 
 def failure(request: Request, error: Exception) -> CallError:
@@ -45,29 +56,45 @@ def untrusted(server: str) -> CallError:
 
 def refusal(request: Request, reply: Reply) -> CallError:
     status = reply.status
-    phrase = next((each.phrase for each in HTTPStatus if each == status), "")
-    message = f"{request} answered {status} {phrase}".strip()
-    said = reply.text
-    with suppress(ValueError):
-        said = json.dumps(parse_json(said), ensure_ascii=False)
-    # Left out where it is long, since a cut could leave half of a secret that no mask knows.
-    if 0 < len(said := said.strip()) <= 500 and not said.startswith("<"):
-        message += f": {said}"
-    if status == 404:
-        return NotFoundError(f"{message}.")
-    remedy = f" {_about_credentials(request, reply)}" if status in (401, 403) else ""
-    return CallError(f"{message}.{remedy}", unsure=status >= 500)
+    message = answered(request, reply)
+    if reply.location:
+        message += f" Its Location is {reply.location}."
+    if reply.retry_after is not None:
+        message += f" It says to try again in {reply.retry_after:.0f} s."
+    if status in (401, 403):
+        message += f" {_about_credentials(request, reply)}"
+    return (NotFoundError if status == 404 else RefusedError)(message, status)
+
+
+def answered(request: Request, reply: Reply, verdict: str = "") -> str:
+    """A sentence with the reply's status, and the server's reason."""
+    phrase = next((each.phrase for each in HTTPStatus if each == reply.status), "")
+    message = f"{request} answered {reply.status} {phrase}".strip() + verdict
+    reason = reason_of(reply, request.account)
+    return f"{message}: {reason.rstrip('.')}." if reason else f"{message}."
+
+
+def sign_in(request: Request, *, unsure: bool = False) -> CallError:
+    message = f"{request} led to a sign-in page, and to no result. {_about_account(request)}"
+    return SignInError(message, unsure=unsure)
 
 
 def _about_credentials(request: Request, reply: Reply) -> str:
+    challenge = reply.headers.get("WWW-Authenticate", "").lower()
+    if challenge.startswith("digest") and "basic" not in challenge:
+        return "It takes only Digest logins, and kgflow sends Basic. Turn that on in the server."
+    return _about_account(request)
+
+
+def _about_account(request: Request) -> str:
     account = request.account or Account("NAME", request.url)
     if account.origin != origin_of(request.url):
         return (
             "The account's url leads there, and its credentials do not follow. If you trust that "
             "server, make it the url."
         )
-    challenge = reply.headers.get("WWW-Authenticate", "").lower()
-    if challenge.startswith("digest") and "basic" not in challenge:
-        return "It takes only Digest logins, and kgflow sends Basic. Turn that on in the server."
-    secret = "password" if account.user and not account.token else "token"
-    return f"Check the account's credentials. {account.where_to_set(secret)}"
+    taken = settings_taken(request.service)
+    if not taken:
+        return "Its kgf:security takes no secret, so none was sent. Correct that if it needs one."
+    held = (each for each in taken if getattr(account, "user" if each == "password" else each))
+    return f"Check the account's credentials. {account.where_to_set(next(held, taken[0]))}"

@@ -13,6 +13,7 @@ from kgflow.errors import CallError
 from kgflow.execution.bodies import Placed, encode_body
 from kgflow.execution.messages import Request
 from kgflow.execution.styles import encoded_pairs, header, path_value
+from kgflow.execution.variants import with_variants
 from kgflow.support.origins import origin_of
 
 
@@ -28,16 +29,16 @@ def build_request(
 
     Raises:
         CallError: a value cannot go where the binding puts it.
+        NeedsAnswer: the body's variant needs another value.
     """
+    inputs = with_variants(action, http, inputs, kept or {})
     template = URITemplate(http.path)
     placed: dict[Place, Placed] = {place: [] for place in Place}
-    elsewhere = Place.QUERY if http.method in ("GET", "HEAD") else Place.BODY
-    for port in action.inputs:
-        is_elsewhere = port.key not in template.variable_names and not port.wire.picks
-        if port.key in inputs and (port.wire.place or is_elsewhere):
-            place = port.wire.place or elsewhere
-            if inputs[port.key] is not None or place is Place.BODY:
-                placed[place].append((port, inputs[port.key]))
+    for port in (each for each in action.inputs if each.key in inputs):
+        spot, value = http.spot(port.key, port.wire), inputs[port.key]
+        is_apart = port.wire.place or port.key not in template.variable_names
+        if spot and is_apart and (value is not None or spot[0] is Place.BODY):
+            placed[spot[0]].append((port, value))
 
     in_path = {
         port.key: path_value(port, inputs[port.key])
@@ -64,7 +65,7 @@ def build_request(
         body, headers["Content-Type"] = encode_body(
             placed[Place.BODY], http.content_type, kept or {}
         )
-    return Request(http.method, url, headers, body, service=http.service)
+    return Request(http.method, url, headers, body, service=http.security or http.service)
 
 
 def _url(base_url: str, template: URITemplate, values: dict[str, Any]) -> str:

@@ -1,17 +1,25 @@
 """An HTTP request and its reply, as values."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin, urlsplit
 
-from kgflow.core.wire import Service
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from kgflow.core.wire import Security, Service
 from kgflow.errors import CallError
 from kgflow.execution.accounts import Account
 from kgflow.execution.json_text import parse_json
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_LINK = re.compile(rf'<([^<>]*)>((?:{_QUOTED}|[^<"])*)')
+_LINK_PARAMETER = re.compile(rf";\s*([\w*-]+)\s*=\s*({_QUOTED}|[^;,]*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +30,7 @@ class Request:
     body: bytes | None = None
     writes: bool = False
     account: Account | None = None
-    service: Service = field(default_factory=Service)
+    service: Security = field(default_factory=Service)
     """It says where the account's secrets go."""
 
     def __str__(self) -> str:
@@ -35,7 +43,6 @@ class Reply:
     headers: Mapping[str, str]
     content: bytes
     url: str
-    links: Mapping[str, Mapping[str, str]]
 
     @property
     def text(self) -> str:
@@ -73,6 +80,30 @@ class Reply:
         return ""
 
     @property
+    def links(self) -> dict[str, str]:
+        """RFC 8288's targets by relation. The HTTP library misreads lists, case and commas."""
+        found: dict[str, str] = {}
+        for target, rest in _LINK.findall(self.headers.get("Link", "")):
+            said = {name.lower(): value for name, value in _LINK_PARAMETER.findall(rest)[::-1]}
+            for relation in said.get("rel", "").strip("\"' ").lower().split():
+                found.setdefault(relation.rpartition("/")[2], target.strip())
+        return found
+
+    @property
+    def is_web_page(self) -> bool:
+        start = self.text.lstrip()[:100].lower()
+        claims = "html" in self._content_type.get_content_subtype() and "<" in start
+        return start.startswith(("<!doctype html", "<html")) or (claims and start[0] not in '[{"')
+
+    @property
+    def retry_after(self) -> float | None:
+        """In seconds, whether the header has those or a date."""
+        header = self.headers.get("Retry-After", "").strip()
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            return float(header) if header.isdecimal() else Retry().parse_retry_after(header)
+        return None
+
+    @property
     def etag(self) -> str:
         return self.headers.get("ETag", "")
 
@@ -89,3 +120,10 @@ class Reply:
         header = Message()
         header["Content-Type"] = self.headers.get("Content-Type", "application/json")
         return header
+
+
+def with_parameter(url: str, name: str, value: str) -> str:
+    """The URL with a query parameter set. Every other stays as it is spelt."""
+    parts, start = urlsplit(url), f"{quote(name, safe='')}="
+    others = [each for each in parts.query.split("&") if each and not each.startswith(start)]
+    return parts._replace(query="&".join([*others, start + quote(value, safe="")])).geturl()

@@ -1,29 +1,32 @@
 """An HTTP call's first page, and those that follow it."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 from kgflow.core.action import Action
-from kgflow.core.wire import Http, Place
+from kgflow.core.wire import Http
+from kgflow.errors import CallError
 from kgflow.execution.context import Context
-from kgflow.execution.failures import NotFoundError
+from kgflow.execution.failures import RefusedError
+from kgflow.execution.listing import Listing
 from kgflow.execution.messages import Reply, Request
-from kgflow.execution.replies import MissingError, read_output, select_all
-from kgflow.execution.transport import moved, send, with_parameter
+from kgflow.execution.page_signs import read_signs
+from kgflow.execution.replies import MissingError, read_output
+from kgflow.execution.transport import send
+from kgflow.execution.turning import Build, Turn, Turner
+from kgflow.execution.verdicts import result_of
 
 MAX_PAGES = 20
 MAX_SEARCH_PAGES = 5
 """A search puts its best results first, and may have no end."""
-_HAS_MORE = re.compile(r"(?i)has_?(more|next)(_?(page|results|items))?")
+_OUT_OF_RANGE = (400, 416, 422)
 
 
 @dataclass(frozen=True, slots=True)
 class Pages:
-    """The replies of one call. `complete` is false where there were more to read."""
+    """The replies of one call. `complete` is false where there may be more to read."""
 
     replies: list[Any]
     complete: bool = True
@@ -40,15 +43,9 @@ class Pages:
 class Pager:
     """`build` makes the action's request from its inputs."""
 
-    def __init__(
-        self, action: Action, http: Http, build: Callable[[Mapping[str, Any]], Request]
-    ) -> None:
+    def __init__(self, action: Action, http: Http, build: Build) -> None:
         self._action, self._http, self._build = action, http, build
-        self._parameter = http.page_parameter or http.offset_parameter or ""
         self._searches = {port.key for port in action.inputs if port.wire.picks and port.wire.place}
-        self._in_body = any(
-            port.key == self._parameter and port.wire.place is Place.BODY for port in action.inputs
-        )
 
     def lists(self, page: Any) -> list[list[Any]]:
         """The results of each list output that has any."""
@@ -60,83 +57,128 @@ class Pager:
             return []
 
     def fetch(self, context: Context, inputs: Mapping[str, Any]) -> Pages:
-        """A write has one page, and so has a reply that lists nothing and names no next one."""
-        request = self._build(inputs)
-        if request.writes:
-            reply = send(context, request)
-            return _described(Pages([reply.value()]), reply)
-        first = send(context, request)
-        if first.status == HTTPStatus.ACCEPTED:
-            return _described(Pages([first.value()], complete=False), first)
-        return _described(self._read(context, inputs, request, first), first)
+        """A write is sent once, so it has one page whatever its reply says."""
+        turner = Turner(self._action, self._http, self._build, inputs)
+        reply = send(context, turner.first)
+        page = result_of(self._action, turner.first, reply)
+        accepted = reply.status == HTTPStatus.ACCEPTED
+        pages = Pages([page], accepted=accepted, location=reply.location, etag=reply.etag)
+        if accepted:
+            return replace(pages, complete=turner.first.writes)
+        most = MAX_PAGES if self._searches.isdisjoint(inputs) else MAX_SEARCH_PAGES
+        reader = _Reader(context, self._action, self._http, turner)
+        complete = reader.read(reply, page, 1 if turner.first.writes else most)
+        return replace(pages, replies=reader.listing.replies(), complete=complete)
 
-    def _read(
-        self, context: Context, inputs: Mapping[str, Any], request: Request, first: Reply
-    ) -> Pages:
-        pages: list[Any] = []
-        last_listed: list[list[Any]] = []
-        size, seen, counted = 0, set(), None
-        position = self._start(request, inputs)
-        searches = not self._searches.isdisjoint(inputs)
-        while len(pages) < (MAX_SEARCH_PAGES if searches else MAX_PAGES):
-            seen.add((request.url, request.body))
+
+class _Reader:
+    def __init__(self, context: Context, action: Action, http: Http, turner: Turner) -> None:
+        self._context, self._action, self._http, self._turner = context, action, http, turner
+        self._offset = (turner.start or 0) if http.offset_parameter else 0
+        self.listing = Listing(action.outputs, self._offset, turner.limit)
+        self._seen: set[tuple[str, bytes | None]] = set()
+        self._size = 0
+        self._first_page = http.first_page if turner.start is None else turner.start
+        self._counts = False
+
+    def read(self, reply: Reply, page: Any, most: int) -> bool:
+        """Reads on from the first page, and says whether the list is whole."""
+        listing, request = self.listing, self._turner.first
+        listing.add(page, read_signs(reply, page))
+        outputs = self._action.outputs
+        is_list = any(port.many for port in outputs) if outputs else bool(listing.rows(page))
+        if not (is_list or self._http.next_page):
+            return True
+        if self._first_page is None and listing.signs.page in (0, 1):
+            self._first_page = listing.signs.page
+        self._size = len(reply.content)
+        ended = self._follow(request, reply, page, most)
+        if ended or len(listing.sizes) < most:
+            ended &= self._fill_gap(request, reply)
+        is_all_counted = self._counts and bool(listing.signs.total) and listing.adds_up
+        return is_all_counted or (ended and not listing.lacks_results)
+
+    def _follow(self, request: Request, reply: Reply, page: Any, most: int) -> bool:
+        """Whether the pages came to an end, and were not cut off."""
+        listing = self.listing
+        while turn := self._next(request, reply, page):
+            self._seen.add((request.url, request.body))
+            if (turn.request.url, turn.request.body) in self._seen:
+                return not (turn.promised and listing.sizes[-1])
+            if len(listing.sizes) >= most or self._size > self._context.max_reply:
+                return listing.adds_up and not turn.promised
             try:
-                reply = send(context, request) if pages else first
-            except NotFoundError:
-                if request is not counted:
-                    raise
-                return Pages(pages)  # that is how some servers say that the last page is past
-            context.check_size(size := size + len(reply.content))
-            page = reply.value()
-            listed, more = self.lists(page), _says_more(page)
-            # A server that ignores the page number gives the same again.
-            if listed and listed == last_listed:
-                return Pages(pages, complete=not more)
-            if listed or not pages:
-                pages.append(page)
-                last_listed = listed
-            if more is False or not (listed or self._http.next_page):
-                return Pages(pages)
-            position += max(map(len, listed), default=0) if self._http.offset_parameter else 1
-            if self._http.next_page or reply.links or not self._parameter:
-                following = self._named_by(reply, page, request, inputs)
+                request, (reply, page) = turn.request, self._get(turn.request)
+            except CallError as error:
+                return not turn.promised and self._is_past_the_end(error)
+            if listing.is_broken(page) or (turn.promised and not reply.content):
+                return listing.adds_up and not turn.promised
+            if turn.promised or not listing.has_read(page):
+                listing.add(page, read_signs(reply, page))
+            elif self._first_page == 0 and len(listing.sizes) == 1:
+                self._first_page = 1  # it takes page 0 to mean page 1
             else:
-                following = counted = self._at(position, reply, request, inputs)
-            if following is None or (following.url, following.body) in seen:
-                return Pages(pages, complete=not more)
-            request = following
-        return Pages(pages, complete=False)
+                return self._ends_here(request)
+        return self._ends_here(request)
 
-    def _start(self, request: Request, inputs: Mapping[str, Any]) -> int:
-        asked = parse_qs(urlsplit(request.url).query).get(self._parameter, [""])[0]
-        number = str(inputs.get(self._parameter)) if self._in_body else asked
-        return int(number) if number.isdecimal() else 0 if self._http.offset_parameter else 1
-
-    def _named_by(
-        self, reply: Reply, page: Any, request: Request, inputs: Mapping[str, Any]
-    ) -> Request | None:
-        if not self._http.next_page:
-            link = reply.links.get("next")
-            return moved(request, reply.resolve(link["url"])) if link else None
-        found = next(filter(None, select_all(self._http.next_page, page)), None)
-        if found is None:
+    def _next(self, request: Request, reply: Reply, page: Any) -> Turn | None:
+        listing, turner = self.listing, self._turner
+        signs, read = listing.signs, len(listing.sizes)
+        if signs.more is False:
             return None
-        # Documents call both a cursor and a link "next", and seldom say which it is.
-        if self._parameter and not re.match(r"https?://|\S*\?\w", str(found)):
-            return self._at(found, reply, request, inputs)
-        return moved(request, reply.resolve(str(found)))
+        if turn := turner.named(request, reply, page, signs):
+            return turn
+        is_last = signs.names_no_next or (signs.pages is not None and read >= signs.pages)
+        if not turner.counter or ((is_last or not listing.sizes[-1]) and not self._goes_on()):
+            return None
+        self._counts = True
+        if self._http.offset_parameter:
+            return turner.counted(self._offset + sum(listing.sizes), request, reply)
+        first = 1 if self._first_page is None else self._first_page
+        return turner.counted(first + read, request, reply)
 
-    def _at(self, place: Any, reply: Reply, request: Request, inputs: Mapping[str, Any]) -> Request:
-        if self._in_body:
-            return self._build({**inputs, self._parameter: place})
-        return moved(request, with_parameter(reply.url, self._parameter, str(place)))
+    def _goes_on(self) -> bool:
+        """A total that is too high would lead through empty pages for ever, and a flag does not."""
+        listing = self.listing
+        has_pages = len(listing.sizes) < (listing.signs.pages or 0)
+        return listing.signs.more or has_pages or (listing.lacks_results and listing.sizes[-1] > 0)
 
+    def _ends_here(self, request: Request) -> bool:
+        """Whether the last page that could be had is the last that there is."""
+        listing, signs = self.listing, self.listing.signs
+        if signs.more is False:
+            return True
+        if any(c.sure or listing.sizes[-1] for c in self._turner.cursors(request, signs)):
+            return False
+        says_so = listing.adds_up or signs.names_no_next or self._http.next_page
+        return bool(says_so) or not listing.ends_full(takes_limit=self._turner.takes_limit)
 
-def _says_more(page: Any) -> bool | None:
-    members = page.items() if isinstance(page, dict) else ()
-    return next((v for k, v in members if isinstance(v, bool) and _HAS_MORE.fullmatch(k)), None)
+    def _is_past_the_end(self, error: CallError) -> bool:
+        """Servers refuse a page past the last, but a 400 may as well mean a limit of theirs."""
+        listing = self.listing
+        status = error.status if isinstance(error, RefusedError) else None
+        is_past = status == HTTPStatus.NOT_FOUND or (status in _OUT_OF_RANGE and listing.ends_short)
+        return is_past or listing.adds_up
 
+    def _fill_gap(self, request: Request, reply: Reply) -> bool:
+        """Where nothing says how pages are numbered, the first may have been page 0."""
+        listing = self.listing
+        is_known = self._first_page is not None or self._http.offset_parameter
+        if is_known or not self._counts or (listing.adds_up and listing.signs.total):
+            return True
+        try:
+            reply, page = self._get(self._turner.counted(1, request, reply).request)
+        except CallError as error:
+            return self._is_past_the_end(error)
+        if listing.is_broken(page):
+            return False
+        if not listing.has_read(page):
+            listing.add(page, listing.signs, at=1)
+        return True
 
-def _described(pages: Pages, reply: Reply) -> Pages:
-    accepted = reply.status == HTTPStatus.ACCEPTED
-    return replace(pages, accepted=accepted, location=reply.location, etag=reply.etag)
+    def _get(self, request: Request) -> tuple[Reply, Any]:
+        reply = send(self._context, request)
+        self._size += len(reply.content)
+        if reply.status == HTTPStatus.ACCEPTED:
+            raise CallError(f"{request} is not ready yet.")
+        return reply, result_of(self._action, request, reply)

@@ -36,6 +36,24 @@ def read_output(port: Port, reply: Any, *, whole: bool) -> list[Item]:
     return _items([(reply, None)])
 
 
+def rows_of(port: Port, reply: Any, *, whole: bool) -> list[Any]:
+    """The list in the reply that an output's values come from, before any filter.
+
+    Raises MissingError as `read_output` does.
+    """
+    values = [item.value for item in read_output(port, reply, whole=whole)]
+    if port.wire.select is None:
+        listed = reply.get(port.key) if isinstance(reply, dict) else reply
+        return listed if isinstance(listed, list) else values
+    nodes = list(jsonpath.find("$", reply))
+    for segment in compile_selector(port.wire.select).segments:
+        if not all(isinstance(each, NameSelector | IndexSelector) for each in segment.selectors):
+            break
+        nodes = list(segment.resolve(nodes))
+    listed = nodes[0].value if len(nodes) == 1 else None
+    return listed if isinstance(listed, list) else values
+
+
 def read_field(port: Port, record: Any) -> list[Item]:
     """Raises MissingError unless the port is optional."""
     selector = port.wire.select
@@ -66,10 +84,10 @@ def _ends_at_an_empty_list(query: jsonpath.JSONPathQuery, record: Any) -> bool:
 
 
 def _items(found: Iterable[tuple[Any, Any]]) -> list[Item]:
-    """Each value once, with a list taken apart. Zero and false are values; null is none."""
-    items: dict[str, Item] = {}
-    for value, holder in found:
-        for each in value if isinstance(value, list) else [value]:
-            if each is not None:
-                items.setdefault(repr(each), Item(each, label(each, holder)))
-    return list(items.values())
+    """A list is taken apart. Equal rows, zero and false are values; null is none."""
+    return [
+        Item(each, label(each, holder))
+        for value, holder in found
+        for each in (value if isinstance(value, list) else [value])
+        if each is not None
+    ]

@@ -1,23 +1,22 @@
 """HTTP on the wire. Every request passes here, so only here are credentials added."""
 
 import time
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
 
 import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
+from requests.structures import CaseInsensitiveDict
 
-from kgflow.core.wire import Place
 from kgflow.errors import CallError
-from kgflow.execution.accounts import Account
 from kgflow.execution.context import Context
-from kgflow.execution.failures import DroppedError, failure, refusal
-from kgflow.execution.masking import basic_credentials, stray_secret
+from kgflow.execution.credentials import with_credentials
+from kgflow.execution.failures import DroppedError, SignInError, failure, refusal, sign_in
+from kgflow.execution.masking import stray_secret
 from kgflow.execution.messages import Reply, Request
+from kgflow.execution.oauth import Tokens
+from kgflow.execution.verdicts import leads_to_sign_in
 from kgflow.support.origins import origin_of
 
 _ATTEMPTS = 3
@@ -39,10 +38,10 @@ def send(context: Context, request: Request) -> Reply:
             return reply
         if reply.status not in _MOVED or "Location" not in reply.headers:
             raise refusal(request, reply)
-        if reply.status == 303 and request.writes:  # it is done, and the result is there
-            with suppress(CallError):
-                return send(context, replace(_redirected(request, reply), writes=False))
-            return replace(reply, content=b"")
+        if leads_to_sign_in(request, reply.location):
+            raise sign_in(request)
+        if reply.status == 303 and request.writes:
+            return _result_elsewhere(context, request, reply)
         request = _redirected(request, reply)
     raise CallError(f"{request} redirects more than {_REDIRECTS} times. Check its URL.")
 
@@ -57,11 +56,16 @@ def moved(request: Request, url: str) -> Request:
     return replace(request, url=url, headers=plain)
 
 
-def with_parameter(url: str, name: str, value: str) -> str:
-    """The URL with a query parameter set. Every other stays as it is spelt."""
-    parts, start = urlsplit(url), f"{quote(name, safe='')}="
-    others = [each for each in parts.query.split("&") if each and not each.startswith(start)]
-    return parts._replace(query="&".join([*others, start + quote(value, safe="")])).geturl()
+def _result_elsewhere(context: Context, request: Request, reply: Reply) -> Reply:
+    """A 303 says that the write is done, so its result may be out of reach."""
+    try:
+        result = send(context, replace(_redirected(request, reply), writes=False))
+    except SignInError:
+        raise sign_in(request, unsure=True) from None
+    except CallError:
+        return replace(reply, content=b"")
+    headers = CaseInsensitiveDict({**result.headers, "Location": reply.location})
+    return replace(result, headers=headers, status=303)
 
 
 def _redirected(request: Request, reply: Reply) -> Request:
@@ -87,10 +91,10 @@ def _with_retries(context: Context, request: Request) -> Reply:
             continue
         if reply.status not in _PASSING:
             return reply
-        with suppress(KeyError, InvalidHeader):
-            pause = Retry().parse_retry_after(reply.headers["Retry-After"])
+        if reply.retry_after is not None:
+            pause = reply.retry_after
         if pause >= context.seconds_left:
-            raise CallError(f"{request} is busy, and says to try again in {pause:.0f} s.")
+            return reply
         time.sleep(pause)
     return _send_once(context, request)
 
@@ -104,7 +108,11 @@ def _send_once(context: Context, request: Request) -> Reply:
     if owner := stray_secret(context.accounts, request.url, origin):
         raise CallError(f"A secret of the account '{owner.name}' would go to {origin[1]}.")
     own = account if account and account.origin == origin else None
-    url, headers = _with_credentials(request, own) if own else (request.url, dict(request.headers))
+    tokens = context.keep(Tokens, Tokens)
+    signed = request
+    if own:
+        signed = with_credentials(request, own, tokens.of(request, own, partial(send, context)))
+    url, headers = signed.url, signed.headers
     session = context.keep(requests.Session, requests.Session)
     verify = str(Path(own.ca_file).expanduser()) if own and own.ca_file else None
     settings: dict[str, Any] = context.keep(
@@ -124,30 +132,4 @@ def _send_once(context: Context, request: Request) -> Reply:
     except (OSError, ValueError) as error:
         # The library's own text would repeat the URL or a header, and either may hold a secret.
         raise failure(request, error) from None
-    return Reply(
-        response.status_code, response.headers, bytes(content), request.url, response.links
-    )
-
-
-def _with_credentials(request: Request, account: Account) -> tuple[str, dict[str, str]]:
-    if account.has_secrets and account.needs_tls and account.server("https", "http")[0] == "http":
-        raise CallError(
-            f"The account '{account.name}' would send its secret without TLS. Use an https url, "
-            "or set plaintext = true for it."
-        )
-    url, headers, service = request.url, dict(request.headers), request.service
-    if account.token and not service.token:
-        headers["Authorization"] = f"Bearer {account.token.strip()}"
-    elif account.user:
-        headers["Authorization"] = f"Basic {basic_credentials(account)}"
-    for wire, secret in ((service.api_key, account.api_key), (service.token, account.token)):
-        if not (wire and (secret := secret.strip())):
-            continue
-        name = wire.name or "X-API-Key"
-        if wire.place is Place.QUERY:
-            url = with_parameter(url, name, secret)
-        elif wire.place is Place.COOKIE:
-            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), f"{name}={secret}")))
-        else:
-            headers[name] = secret
-    return url, headers
+    return tokens.hide(Reply(response.status_code, response.headers, bytes(content), request.url))

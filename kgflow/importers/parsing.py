@@ -17,6 +17,10 @@ MAX_ALIASED = 5_000_000
 _ESCAPES = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]|(u[dD][89a-fA-F]\w\w))")
 
 
+class Unquoted(str):
+    """A YAML scalar that is a number or a boolean, unless its schema says that it is text."""
+
+
 class _Loader(yaml.CSafeLoader):
     """Every scalar but null stays text, so NO, 12:30 and 1.10 mean what their schema says."""
 
@@ -29,8 +33,13 @@ def _as_text(loader: _Loader, node: Any) -> object:
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(~|null|)$"), ["~", "n", ""])
 _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile(r"^<<$"), ["<"])
-for _tag in ("binary", "bool", "float", "int", "timestamp"):
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^(true|false|-?\d[\d.eE+-]*)$"), list("tf-0123456789")
+)
+for _tag in ("binary", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _as_text)
+for _tag in ("bool", "float", "int"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda *at: Unquoted(_as_text(*at)))
 
 
 def read_json(path: Path) -> Any:

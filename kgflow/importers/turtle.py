@@ -125,5 +125,5 @@ def _object(value: Any, shared: Mapping[str, str]) -> str:
         return value.name
     if isinstance(value, dict):
         parts = (f"{name} {', '.join(objects)}" for name, objects in _statements(value, shared))
-        return f"[ {' ; '.join(parts)} ]"
+        return f"[ {said} ]" if (said := " ; ".join(parts)) else "[]"
     return str(value).lower() if isinstance(value, bool | int) else str(literal(value))

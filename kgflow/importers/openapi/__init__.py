@@ -10,6 +10,7 @@ from kgflow.importers.openapi.credentials import Credentials
 from kgflow.importers.openapi.operations import Operations
 from kgflow.importers.openapi.parts import Files
 from kgflow.importers.openapi.services import base_url, service
+from kgflow.importers.openapi.variants import Forms
 from kgflow.importers.turtle import Draft
 
 
@@ -30,7 +31,7 @@ def convert(path: Path, text: str, options: Options) -> Conversion:
     operations = Operations(root)
     credentials = Credentials(root, operations.found)
     main = draft.say(draft.name(name), service(root, options.base_url or url, credentials))
-    actions = Actions(operations.found, draft, credentials)
+    actions = Actions(operations.found, draft, credentials, Forms(root, operations.schemas))
     for operation in operations.found:
         own = base_url(root, operation.servers) if operation.servers else url
         other = draft.name(f"{name}_{own.rpartition('//')[2]}", own) if own != url else None

@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kgflow.core.action import Value
+from kgflow.importers.openapi.bodies import Body
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.credentials import Credentials
-from kgflow.importers.openapi.inputs import Input, inputs_of, port, template
+from kgflow.importers.openapi.inputs import Input, inputs_of, port, template, variant
 from kgflow.importers.openapi.keys import Key, Keys, Link, split
 from kgflow.importers.openapi.links import stated_links
-from kgflow.importers.openapi.operations import FORM, MULTIPART, VARIABLE, Operation
+from kgflow.importers.openapi.media import JSON
+from kgflow.importers.openapi.operations import VARIABLE, Operation
 from kgflow.importers.openapi.outputs import Outputs
 from kgflow.importers.openapi.paging import paging
 from kgflow.importers.openapi.replies import main_parts
+from kgflow.importers.openapi.updates import replaces
+from kgflow.importers.openapi.variants import Forms
 from kgflow.importers.openapi.wording import noun, prose
 from kgflow.importers.turtle import Draft, Ref, Said, as_name
 from kgflow.namespace import as_words
@@ -24,7 +28,7 @@ _ASIDE = re.compile(r"(?i)(note|warning|important|deprecated|beta)\b")
 
 class Actions:
     def __init__(
-        self, operations: Sequence[Operation], draft: Draft, credentials: Credentials
+        self, operations: Sequence[Operation], draft: Draft, credentials: Credentials, forms: Forms
     ) -> None:
         self._draft, self._classes, self._keys = draft, Classes(draft), Keys(operations)
         ids = Counter(as_name(each.part["operationId"].text) for each in operations)
@@ -36,11 +40,13 @@ class Actions:
             self._names[each] = draft.name(_name(each, ids), identity)
         self._ids = Counter(each.part["operationId"].text for each in operations)
         self._labels = Counter(map(_label, operations))
+        self._credentials = credentials
+        self._bodies = {operation: Body(forms) for operation in operations}
         self._inputs = {
             operation: [
                 replace(each, link=self._keys.of_input(operation, each.parameter))
-                for each in inputs_of(operation)
-                if not credentials.has(each.parameter)
+                for each in inputs_of(operation, self._bodies[operation])
+                if not credentials.has(each.parameter, operation)
             ]
             for operation in operations
         }
@@ -66,18 +72,24 @@ class Actions:
             given = self._outputs.keys_given(operation).union(*self._stated[operation].values())
             self._supplied |= given - self._taken(operation, only_required=True)
         pages = operation.reads and any(each.get("kgf:many") for each in outputs)
+        branches = self._bodies[operation].branches
         binding = {
             "kgf:service": service,
             "kgf:method": operation.method,
             "kgf:path": template(operation),
-            "kgf:contentType": _content_type(operation),
+            "kgf:contentType": None if operation.content_type == JSON else operation.content_type,
+            "kgf:fixedHeader": f"Accept: {operation.accepts}" if operation.accepts else None,
+            "kgf:replaces": replaces(operation),
             **self._reference(operation),
+            "kgf:security": self._credentials.of_operation(operation),
+            "kgf:variant": [variant(each, self._inputs[operation]) for each in branches],
         }
         action = {
             "a": Ref("kgf:Action"),
             "rdfs:label": label,
             "rdfs:comment": comment if comment.rstrip(".") not in label else None,
             "kgf:readOnly": operation.reads or None,
+            "kgf:evidence": operation.effect.evidence or None,
             "kgf:cost": 3 if operation.part["deprecated"].flag else None,
             "kgf:input": inputs,
             "kgf:output": outputs,
@@ -155,12 +167,3 @@ def _label(operation: Operation) -> str:
     told, name = prose(part["description"].text), as_words(part["operationId"].text)
     said = prose(part["summary"].text) or ("" if name and _ASIDE.match(told) else told)
     return said.rstrip(".") or name or as_words(" ".join([operation.method, *operation.literals]))
-
-
-def _content_type(operation: Operation) -> str | None:
-    if operation.body:
-        return None if operation.body.style == "application/json" else operation.body.style
-    fields = [each for each in operation.parameters if each.place == "formData"]
-    consumes = [each.text for each in operation.part["consumes"]]
-    multipart = any(each.schema.type == "file" for each in fields) or consumes == [MULTIPART]
-    return (MULTIPART if multipart else FORM) if fields else None

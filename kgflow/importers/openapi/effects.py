@@ -1,44 +1,101 @@
-"""Whether an operation only reads. Its method says so, unless its own words say otherwise."""
+"""Whether an operation only reads. A read needs no consent, so it takes evidence."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from kgflow.importers.openapi.naming import Naming, segments_of
 from kgflow.importers.openapi.parts import Part
 from kgflow.importers.openapi.schemas import Schema
-from kgflow.importers.openapi.wording import prose
+from kgflow.importers.openapi.wording import noun
+from kgflow.importers.verbs import (
+    WORDS,
+)
 from kgflow.namespace import as_words
 
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
-_LOOKING = frozenset(("search", "list", "find", "lookup", "get", "fetch", "retrieve"))
-_GIVING = _LOOKING | {"return", "show", "read", "view", "query", "look", "check", "all"}
-_CHANGES = """accept activate add approve archive assign cancel clear close create deactivate
-delete destroy disable edit enable erase execute insert install kill logout merge modify move pause
-publish purge reboot register reject remove rename reset restart restore resume revoke save send set
-start stop submit subscribe trigger uninstall unlock unsubscribe update"""
-_CHANGING = frozenset(_CHANGES.split())
-# These are often nouns or adjectives too: a set of things, a start date, a merge request.
-_DOUBTFUL = frozenset(("archive", "close", "merge", "resume", "set", "start", "stop", "trigger"))
+_RESULTS = {"data", "items", "results"}
+_COMMANDS = ("action", "cmd", "command", "do", "op", "operation", "method")
+_ABOUT_THE_CALL = re.compile(r"(.* )?(error|warning|message|link)")
 
 
-def only_reads(method: str, path: str, part: Part, reply: Schema) -> bool:
-    """A read needs no consent, so a POST is one only where words, path and reply all agree."""
-    summary = prose(part["summary"].text) or prose(part["description"].text)
-    verb = _plain(as_words(summary or part["operationId"].text).partition(" ")[0])
-    last = re.sub(r"\{[^}]*\}", "", path).rstrip("/").rpartition("/")[2]
-    words = as_words(last).split()
-    ends = {*words[:1], *words[-1:]}
-    if method == "POST":
-        looks = verb in _LOOKING | {"return"} and bool(ends & _LOOKING)
-        return looks and _lists(reply) and "201" not in part["responses"]
-    if method != "GET" or verb in _GIVING:
-        return method in _SAFE_METHODS
-    says = verb in _CHANGING and (verb in words or verb not in _DOUBTFUL)
-    return not (says or (ends & _CHANGING - _DOUBTFUL and not ends & _LOOKING))
+class Effect(NamedTuple):
+    reads: bool
+    evidence: str = ""
 
 
-def _plain(verb: str) -> str:
-    return re.sub(r"(?<=[cs]h)es$|s$", "", verb)
+class Effects:
+    """`calls` are the document's methods and paths, which show what its things are."""
+
+    def __init__(self, calls: Iterable[tuple[str, str]]) -> None:
+        self._methods: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        self._collections: set[tuple[str, ...]] = set()
+        for method, path in calls:
+            self._methods[segments := segments_of(path)].add(method)
+            self._collections.update(segments[:n] for n, s in enumerate(segments) if s == "{}")
+
+    def of(
+        self, method: str, path: str, part: Part, reply: Schema, asked: Sequence[tuple[str, Schema]]
+    ) -> Effect:
+        """`asked` are its query parameters."""
+        if method in ("OPTIONS", "QUERY"):
+            return Effect(True, "its method")
+        words = Naming(part, path)
+        if method == "POST":
+            searches = words.searches and _holds_a_list(reply) and "201" not in part["responses"]
+            return Effect(searches, "its words and its path say that it searches" * searches)
+        if method not in ("GET", "HEAD"):
+            return Effect(False)
+        if words.acts or (not words.reads and any(_takes_a_command(*each) for each in asked)):
+            return Effect(False, "its words say that it acts")
+        if words.reads and (words.fit_the_path or _is_a_list(reply) or words.name(reply)):
+            return Effect(True, "its words say that it reads")
+        evidence = "" if "201" in part["responses"] else self._by_form(path, words, reply)
+        return Effect(bool(evidence), evidence or "nothing shows that it only reads")
+
+    def _by_form(self, path: str, words: Naming, reply: Schema) -> str:
+        """The evidence that holds in any language."""
+        if words.echo_a_verb and not words.name(reply):
+            return ""
+        if _is_a_list(reply):
+            return "its reply is a list"
+        if words.repeat_the_end:
+            return ""
+        segments = segments_of(path)
+        ends_at_one = segments[-1:] == ("{}",)
+        collection = tuple(re.sub(r"(/\{\})+$", "", "/".join(segments)).split("/"))
+        is_changed = self._methods[segments] & {"PUT", "PATCH", "DELETE"}
+        is_kept = is_changed or collection in (self._methods if ends_at_one else self._collections)
+        if reply.properties:
+            is_one = words.name_one_thing and (ends_at_one or not words.end)
+            is_named = words.plural or words.state or words.start_with_a_state or words.name(reply)
+            if is_kept or is_one or is_named:
+                return "its reply is a record, on a path of things"
+        is_plural = words.plural and (len(words.end) == 1 or is_kept or words.reads)
+        if words.state and "{}" not in segments:
+            return "its path is of a state"
+        is_things = is_plural or words.state or (is_kept and words.reads)
+        return "its path is of things" if is_things and words.name_no_verb else ""
 
 
-def _lists(reply: Schema) -> bool:
+def _takes_a_command(name: str, schema: Schema) -> bool:
+    """As in /api.php?action=delete."""
+    verbs = (as_words(str(each)).partition(" ")[0] for each in schema.choices)
+    return name.lower() in _COMMANDS and not WORDS["changing"].isdisjoint(verbs)
+
+
+def _holds_a_list(reply: Schema) -> bool:
     members = (reply, *reply.properties.values())
     return any(each.type == "array" and each.item.properties for each in members)
+
+
+def _is_a_list(reply: Schema, depth: int = 2) -> bool:
+    """A record that has a list in it, as an order has its lines, is none."""
+    if reply.type == "array":
+        return True
+    if "id" in reply.properties or not depth:
+        return False
+    if any(reply.properties[each].type == "array" for each in _RESULTS & reply.properties.keys()):
+        return True
+    members = (v for k, v in reply.properties.items() if not _ABOUT_THE_CALL.fullmatch(noun(k)))
+    return any(each.item.properties and _is_a_list(each, depth - 1) for each in members)

@@ -6,19 +6,16 @@ from dataclasses import dataclass, replace
 
 from kgflow.core.action import Value
 from kgflow.core.wire import json_pointer
+from kgflow.importers.openapi.bodies import ATTRIBUTES, Body, Branch, unwrapped
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.keys import Link
-from kgflow.importers.openapi.operations import FORM, MULTIPART, Operation, Parameter, styled
-from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.media import FORM, MULTIPART
+from kgflow.importers.openapi.operations import Operation, Parameter, styled
 from kgflow.importers.openapi.wording import noun, prose
 from kgflow.importers.turtle import Ref, Said
 
-PAGE_NUMBERS = ("page", "page number", "page no", "page num", "page index", "current page")
 _SEARCH = re.compile(r"q|query|name|(search|keyword|term)( (query|term|text|string))?")
-_SMALL_OBJECT = 4
 _DEEPEST = 3
-_ATTRIBUTES = "attributes"
-"""Where JSON:API keeps a record's own members."""
 _OPERATORS = {"label": ".", "matrix": ";"}
 _SPECIAL_VALUE = re.compile(
     r"""["'`](\w+)["'`] (?:keyword|alias)|(?:special value|keyword|alias) ["'`](\w+)["'`]"""
@@ -40,11 +37,15 @@ class Input:
         return is_sent and is_text and bool(_SEARCH.fullmatch(noun(self.key)))
 
 
-def inputs_of(operation: Operation) -> list[Input]:
+def inputs_of(operation: Operation, body: Body) -> list[Input]:
     """Keys are their names. Of two with one name, the later gets its place before it."""
     inputs: dict[str, Input] = {}
     placed = [(each, _wire(each)) for each in operation.parameters]
-    for parameter, wire in [*placed, *_body(operation)]:
+    taken = []
+    for parameter, wire in [*placed, *_body(operation, body)]:
+        if wire and wire in taken:  # it is declared twice
+            continue
+        taken.append(wire)
         key = variable(parameter.name) if parameter.place == "path" else parameter.name or "value"
         if key in inputs and inputs[key].parameter.place == "query":  # two ways to say one thing
             parameter = replace(parameter, required=False)
@@ -52,6 +53,27 @@ def inputs_of(operation: Operation) -> list[Input]:
             key = f"{parameter.place.replace('formData', 'body')}_{key}"
         inputs[key] = Input(key, parameter, wire)
     return list(inputs.values())
+
+
+def variant(branch: Branch, inputs: Sequence[Input]) -> Said:
+    """What a binding says of one form of its body."""
+    by_place = {str(each.wire.get("kgf:body")).removesuffix("[*]"): each for each in inputs}
+    leaves = {by_place[json_pointer(each.keys)].key: each for each in branch.leaves}
+    widest = {each.key: each.parameter.schema.choices for each in inputs}
+    narrowed = [
+        {"kgf:key": key, "kgf:choice": list(choices)}
+        for key, each in leaves.items()
+        if (choices := each.schema.choices) and each.schema.type != "array"
+        if len(choices) == 1 or choices != widest[key]
+    ]
+    return {
+        "rdfs:label": branch.label or None,
+        "kgf:variantOf": json_pointer(branch.keys) or None,
+        "kgf:optional": branch.optional or None,
+        "kgf:needs": [key for key, each in leaves.items() if each.required],
+        "kgf:allows": [key for key, each in leaves.items() if not each.required],
+        "kgf:narrows": narrowed,
+    }
 
 
 def variable(name: str) -> str:
@@ -94,6 +116,7 @@ def port(
         "kgf:optional": not parameter.required or None,
         "kgf:many": many or None,
         "kgf:default": _default(input, operation, choices),
+        "kgf:nullable": ("kgf:body" in input.wire and schema.nullable) or None,
         **input.wire,
         "kgf:parameter": parameter.name if is_renamed else None,
         "kgf:separator": parameter.separator if joins else None,
@@ -103,13 +126,12 @@ def port(
 
 
 def _default(input: Input, operation: Operation, choices: Sequence[Value]) -> Value | None:
-    """An optional value that is absent is left out, so that the server's own default holds."""
-    parameter, schema = input.parameter, input.parameter.schema
+    """A schema's `default` is what the server does without a value, so it is never sent."""
+    parameter = input.parameter
     if not parameter.required:
-        from_zero = noun(input.key) in PAGE_NUMBERS and schema.default == 0
-        return 0 if from_zero else None
-    if schema.default is not None or len(choices) == 1:
-        return choices[0] if schema.default is None else schema.default
+        return None
+    if len(choices) == 1:
+        return choices[0]
     # "me" or "primary" may stand for where a call looks, and never for what it acts on.
     special = _SPECIAL_VALUE.search(parameter.description)
     is_scope = f"{{{parameter.name}}}" not in "".join(operation.segments[-1:])
@@ -130,7 +152,7 @@ def _brackets(parameter: Parameter) -> str:
     return "[*]" if parameter.style == "deepObject" else ""
 
 
-def _body(operation: Operation) -> Iterator[tuple[Parameter, Said]]:
+def _body(operation: Operation, taken: Body) -> Iterator[tuple[Parameter, Said]]:
     body = operation.body
     if body is None:
         return
@@ -141,34 +163,9 @@ def _body(operation: Operation) -> Iterator[tuple[Parameter, Said]]:
         whole = replace(body, as_json="json" not in body.style and not is_form)
         yield whole, {"kgf:body": ""}
         return
-    at, content = ([], body.schema) if is_form else _unwrapped(body.schema)
-    for keys, schema, required in _leaves(content, at, 1 if is_form else _DEEPEST):
-        name = ".".join(key for key in keys[len(at) :] if key not in ("0", _ATTRIBUTES))
+    at, content = ((), body.schema) if is_form else unwrapped(body.schema)
+    for keys, schema, required in taken.leaves(content, at, 1 if is_form else _DEEPEST):
+        name = ".".join(key for key in keys[len(at) :] if key not in ("0", ATTRIBUTES))
         leaf = Parameter(name, "body", schema, required, schema.description)
         leaf = styled(leaf, operation.encodings[keys[0]]) if is_form else leaf
         yield leaf, {"kgf:body": json_pointer(keys) + _brackets(leaf)}
-
-
-def _unwrapped(body: Schema) -> tuple[list[str], Schema]:
-    """The keys that lead to what a body such as {"data": {…}} merely wraps, and that."""
-    members = [(name, each) for name, each in body.properties.items() if not each.read_only]
-    if len(members) == 1 and members[0][1].properties and members[0][1].type != "array":
-        return [members[0][0]], members[0][1]
-    return [], body
-
-
-def _leaves(schema: Schema, at: list[str], depth: int) -> Iterator[tuple[list[str], Schema, bool]]:
-    """Small and required objects are taken apart, so that their values can be said. Any other is
-    one input, as JSON."""
-    for name, each in schema.properties.items():
-        if each.read_only:
-            continue
-        required, inner = name in schema.required, each.item.properties
-        small = 0 < len(inner) <= (_SMALL_OBJECT if each.item is each else 1)
-        central = (required or name == _ATTRIBUTES) and inner and each.item is each
-        if depth > 1 and (small or central):
-            below = [*at, name] if each.item is each else [*at, name, "0"]
-            for keys, leaf, needed in _leaves(each.item, below, depth - 1):
-                yield keys, leaf, required and (needed or len(inner) == 1)
-        else:
-            yield [*at, name], each, required

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from kgflow.core.wire import json_pointer, plain_path
-from kgflow.importers.openapi.effects import only_reads
+from kgflow.importers.openapi.effects import Effect, Effects
+from kgflow.importers.openapi.media import FORM, JSON, MULTIPART, accepted, preferred, rank
 from kgflow.importers.openapi.parts import Part
 from kgflow.importers.openapi.schemas import Schema, Schemas
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 VARIABLE = re.compile(r"\{([^{}]+)\}")
-FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _SEPARATORS = {"csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}
 _SEPARATORS |= {"spaceDelimited": " ", "pipeDelimited": "|"}
 _BINARY = re.compile(r"application/octet-stream|(image|audio|video|message)/")
@@ -41,15 +41,22 @@ class Operation:
     parameters: tuple[Parameter, ...]
     body: Parameter | None
     """Its `style` is its media type."""
+    content_type: str
     encodings: Part
     response: Part
     reply: Schema
-    reads: bool
+    effect: Effect
+    accepts: str
+    """The media types of its reply, where JSON's own is none of them."""
     pointer: str
     """A JSON Pointer to it in the document."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
+
+    @property
+    def reads(self) -> bool:
+        return self.effect.reads
 
     @property
     def literals(self) -> list[str]:
@@ -68,7 +75,9 @@ class Operations:
     """`skipped` has each thing that is not an operation which a client calls, with the reason."""
 
     def __init__(self, root: Part) -> None:
-        self._root, self._schemas = root, Schemas()
+        self._root, self.schemas = root, Schemas(root)
+        paths = root["paths"].items()
+        self._effects = Effects((m, path) for path, item in paths for m, _ in _methods(item))
         self.skipped: dict[str, str] = {}
         self.found: list[Operation] = []
         for path, item in root["paths"].items():
@@ -93,26 +102,28 @@ class Operations:
 
     def _operation(self, method: str, spelt: str, item: Part, part: Part) -> Operation:
         path = spelt.partition("#")[0]
-        declared = {
-            (each["in"].keyword.replace("formdata", "formData"), each["name"].text): each
-            for each in (*item["parameters"], *part["parameters"])
-        }
+        declared = {_identity(each): each for each in (*item["parameters"], *part["parameters"])}
         parameters = [
             self._parameter(name, "path", declared.get(("path", name), part[""]))
             for name in dict.fromkeys(VARIABLE.findall(path))
         ]
-        parameters += [p for (at, name), each in declared.items() for p in self._of(at, name, each)]
-        media, content = _preferred(part["requestBody"]["content"])
+        parameters += [
+            p for (at, _), each in declared.items() for p in self._of(at, each["name"].text, each)
+        ]
+        media, content = preferred(part["requestBody"]["content"])
         body = self._body(media, content["schema"], part["requestBody"]) if media else None
+        consumes = [kind.text for kind in part["consumes"] or self._root["consumes"]]
         for each in (each for (place, _), each in declared.items() if place == "body"):
-            consumes = [kind.text for kind in part["consumes"] or self._root["consumes"]]
-            body = self._body(min(consumes, key=_rank, default=""), each["schema"], each)
+            body = self._body(min(consumes, key=rank, default=""), each["schema"], each)
         successes = [(c, r) for c, r in part["responses"].items() if re.match(r"2|default", c)]
         responses = [response for _, response in sorted(successes, key=lambda pair: pair[0])]
         if any(code != "default" for code, _ in successes):
             responses = responses[: sum(code != "default" for code, _ in successes)]
         response = next(filter(_reply, responses), responses[0] if responses else part[""])
-        reply = self._schemas.of(_reply(response))
+        reply = self.schemas.of(_reply(response))
+        asked = [(each.name, each.schema) for each in parameters if each.place == "query"]
+        produces = part["produces"] or self._root["produces"]
+        offered = [each.text for each in produces] or [k for k, _ in response["content"].items()]
         return Operation(
             method,
             path or "/",
@@ -120,16 +131,18 @@ class Operations:
             part["servers"] or item["servers"],
             tuple(parameters),
             body,
+            _content_type(body, parameters, consumes),
             content["encoding"],
             response,
             reply,
-            only_reads(method, plain_path(path), part, reply),
+            self._effects.of(method, path, part, reply, asked),
+            accepted(offered),
             json_pointer(["paths", spelt, *_keys_of(method, item)]),
         )
 
     def _of(self, place: str, name: str, part: Part) -> Iterator[Parameter]:
         if place == "querystring":
-            whole = self._schemas.of(_preferred(part["content"])[1]["schema"])
+            whole = self.schemas.of(preferred(part["content"])[1]["schema"])
             for key, schema in whole.properties.items():
                 yield Parameter(key, "query", schema, key in whole.required, schema.description)
         elif place == "header" and name.lower() in _OWN_HEADERS:
@@ -143,8 +156,8 @@ class Operations:
             ] = None
 
     def _parameter(self, name: str, place: str, part: Part) -> Parameter:
-        media, content = _preferred(part["content"])
-        schema = self._schemas.of(part["schema"] or content["schema"] or part)
+        media, content = preferred(part["content"])
+        schema = self.schemas.of(part["schema"] or content["schema"] or part)
         required = place == "path" or part["required"].flag
         description = part.description or schema.description
         plain = Parameter(
@@ -159,7 +172,7 @@ class Operations:
         media = (
             kind.lower() + semicolon + settings if kind and "*" not in kind else "application/json"
         )
-        whole = self._schemas.of(schema)
+        whole = self.schemas.of(schema)
         if whole.properties and _BINARY.match(media):  # it lists what an upload may add to its JSON
             media = "application/json"
         return Parameter("body", "body", whole, part["required"].flag, part.description, media)
@@ -171,6 +184,19 @@ def styled(parameter: Parameter, part: Part) -> Parameter:
     explode = part["explode"].flag if "explode" in part else style in ("form", "cookie")
     separator = None if explode or style == "deepObject" else _SEPARATORS.get(style, ",")
     return replace(parameter, style=style, explode=explode, separator=separator)
+
+
+def _identity(parameter: Part) -> tuple[str, str]:
+    place, name = parameter["in"].keyword.replace("formdata", "formData"), parameter["name"].text
+    return place, name.lower() if place == "header" else name
+
+
+def _content_type(body: Parameter | None, parameters: list[Parameter], consumes: list[str]) -> str:
+    fields = [each for each in parameters if each.place == "formData"]
+    if body or not fields:
+        return body.style if body else JSON
+    has_file = any(each.schema.type == "file" for each in fields)
+    return MULTIPART if has_file or (MULTIPART in consumes and FORM not in consumes) else FORM
 
 
 def _methods(item: Part) -> list[tuple[str, Part]]:
@@ -185,13 +211,4 @@ def _keys_of(method: str, item: Part) -> list[str]:
 
 
 def _reply(response: Part) -> Part:
-    return response["schema"] or _preferred(response["content"])[1]["schema"]
-
-
-def _preferred(content: Part) -> tuple[str, Part]:
-    return min(content.items(), key=lambda pair: _rank(pair[0]), default=("", content[""]))
-
-
-def _rank(media: str) -> int:
-    wishes = ("application/json", "json", "*/*", FORM, MULTIPART, "text/plain", "")
-    return next(number for number, wish in enumerate(wishes) if wish in media.lower())
+    return response["schema"] or preferred(response["content"])[1]["schema"]

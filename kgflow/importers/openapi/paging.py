@@ -1,16 +1,22 @@
 """How the next page of a list is found. A Link header needs nothing said."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from kgflow.core.wire import json_path_step
-from kgflow.importers.openapi.inputs import PAGE_NUMBERS, Input
-from kgflow.importers.openapi.operations import Operation
+from kgflow.importers.openapi.inputs import Input
+from kgflow.importers.openapi.operations import Operation, Parameter
 from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
 from kgflow.importers.turtle import Said
 
+_PAGE_NUMBERS = ("page", "page number", "page no", "page num", "page index", "current page")
+_PAGE_SIZE = re.compile(r"(page )?limit|per page|page (size|len)|max (result|item|record)|size|top")
+_FIRST_PAGE = re.compile(
+    r"(?i)\b(0|1|zero|one)[ -](?:based|indexed)|\b(?:start|begin|count)\w* (?:at|from|with) "
+    r"(?:page )?(0|1|zero|one)\b"
+)
 _NEXT = re.compile(r"(odata )?next( page)?( link| url| uri| href)?")
 _NEXT_CURSOR = re.compile(r"(next|end|continuation)( page)? (token|cursor|marker)")
 _CURSOR = re.compile(r"((next|start|pagination|continuation) )?(page )?(token|cursor|marker)")
@@ -22,8 +28,16 @@ _OFFSET_IF_A_NUMBER = re.compile(r"start( at| index| row)?|first result")
 def paging(operation: Operation, inputs: Sequence[Input]) -> Said:
     """What a binding says of pages."""
     asked = {noun(e.key): e for e in inputs if e.parameter.place in ("query", "body")}
+    sizes = (
+        e.parameter.schema.default for words, e in asked.items() if _PAGE_SIZE.fullmatch(words)
+    )
+    size = next((int(str(each)) for each in sizes if re.fullmatch(r"[1-9]\d*", str(each))), None)
+    return _turning(operation, asked) | {"kgf:pageSize": size}
+
+
+def _turning(operation: Operation, asked: Mapping[str, Input]) -> Said:
     texts = list(_texts(operation.reply, "$", 3))
-    page = next((asked[each] for each in PAGE_NUMBERS if each in asked), None)
+    page = next((asked[each] for each in _PAGE_NUMBERS if each in asked), None)
     # A plain "token" is more often a credential, so it comes last.
     takers = sorted(filter(_CURSOR.fullmatch, asked), key=lambda words: words == "token")
     cursors = [selector for words, selector in texts if _NEXT_CURSOR.fullmatch(words)]
@@ -39,7 +53,7 @@ def paging(operation: Operation, inputs: Sequence[Input]) -> Said:
         takes_text = page if page and page.parameter.schema.type == "string" else None
         return by(nexts[0], asked[takers[0]] if takers and takers[0] != "token" else takes_text)
     if page:
-        return by(None, page)
+        return by(None, page) | {"kgf:firstPage": _first_page(page.parameter)}
     if offset := next((each for words, each in asked.items() if _is_offset(words, each)), None):
         return {"kgf:offsetParameter": _name(offset)}
     after = next((each for words, each in asked.items() if _AFTER_AN_ID.fullmatch(words)), None)
@@ -47,6 +61,14 @@ def paging(operation: Operation, inputs: Sequence[Input]) -> Said:
     if after and listed.many and "id" in listed.record.properties:
         return by(f"{listed.selector.removesuffix('[*]')}[-1].id", after)
     return {}
+
+
+def _first_page(page: Parameter) -> int | None:
+    told = _FIRST_PAGE.search(page.description)
+    word = (told[1] or told[2]).lower() if told else None
+    stated = (str(each) for each in (word, page.schema.default, page.schema.minimum))
+    numbers = {"0": 0, "zero": 0, "1": 1, "one": 1}
+    return next((numbers[each] for each in stated if each in numbers), None)
 
 
 def _name(input: Input) -> str:

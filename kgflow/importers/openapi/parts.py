@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +12,7 @@ from kgflow.errors import InputError
 from kgflow.importers.parsing import parse_data
 from kgflow.support.files import read_text
 
+_ONLY_A_REF = {"$ref", "description", "summary", "title", "example", "examples"}
 _EXTENSIONS = (".json", ".yaml", ".yml")
 
 
@@ -27,9 +28,11 @@ class Files:
         self.root = self.part(self._values[self._main], self._main)
 
     def part(self, value: Any, file: Path) -> "Part":
-        name, note, seen = "", "", set()
+        name, note, seen, beside = "", "", set(), []
         while isinstance(value, dict) and isinstance(ref := value.get("$ref"), str):
             note = note or str(value.get("description") or "")
+            if value.keys() - _ONLY_A_REF:
+                beside.append(Part(value, file, self))
             if (file, ref) in seen:
                 self._report(file, ref, "only leads to itself")
                 return Part(None, file, self)
@@ -38,7 +41,7 @@ class Files:
                 self._targets[file, ref] = self._follow(file, ref)
             value, file, last = self._targets[file, ref]
             name = name or last
-        return Part(value, file, self, name, note)
+        return Part(value, file, self, name, note, tuple(beside))
 
     def _follow(self, file: Path, ref: str) -> tuple[Any, Path, str]:
         location, _, pointer = ref.partition("#")
@@ -78,6 +81,11 @@ class Part:
     """That of the $ref which led here."""
     note: str = ""
     """The description beside that $ref."""
+    beside: tuple["Part", ...] = ()
+    """The objects on the way here that say more than their $ref, such as readOnly."""
+
+    def called(self, name: str) -> "Part":
+        return replace(self, name=name)
 
     def __getitem__(self, key: str) -> "Part":
         value = self.value.get(key) if isinstance(self.value, dict) else None

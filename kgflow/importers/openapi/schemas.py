@@ -8,16 +8,22 @@ from itertools import product
 
 from kgflow.core.action import Value
 from kgflow.importers.openapi.parts import Part
+from kgflow.importers.parsing import Unquoted
 
 _MOST_MEMBERS = 200
 
 
 class Schemas:
-    def __init__(self) -> None:
-        self._known: dict[tuple[int, str], Schema] = {}
+    def __init__(self, root: Part) -> None:
+        self._root = root
+        self._known: dict[tuple[object, ...], Schema] = {}
+
+    def made(self, value: object) -> "Schema":
+        """One that the document does not spell out."""
+        return Schema(Part(value, self._root.file, self._root.files), self)
 
     def of(self, part: Part) -> "Schema":
-        key = id(part.value), part.note
+        key = id(part.value), part.note, *(id(each.value) for each in part.beside)
         if key not in self._known:
             self._known[key] = Schema(part, self)
         return self._known[key]
@@ -37,11 +43,19 @@ class Schema:
 
     @cached_property
     def type(self) -> str:
-        for member in self._members:
-            for each in (member["type"], *member["type"]):
-                if each.keyword not in ("", "null"):
-                    return each.keyword
+        if self._types:
+            return self._types[0]
         return "object" if self.properties else "array" if self._first("items") else ""
+
+    @property
+    def nullable(self) -> bool:
+        listed = (e for member in self._members for e in (*member["type"], *member["enum"]))
+        return (
+            any(each["nullable"].flag or each["x-nullable"].flag for each in self._members)
+            or any(_is_null(each) for each in self._members)
+            or any(each.value is None for each in listed)
+            or any(each.keyword == "null" for member in self._members for each in member["type"])
+        )
 
     @cached_property
     def description(self) -> str:
@@ -51,7 +65,7 @@ class Schema:
     def properties(self) -> dict[str, "Schema"]:
         """A later part of an allOf refines an earlier one. Of alternatives, the first counts."""
         found: dict[str, Schema] = {}
-        sure = {id(each.value) for each in self._sure}
+        sure = {id(each.value) for each in self.sure}
         for member in self._members:
             for name, part in member["properties"].items():
                 if name not in found or id(member.value) in sure:
@@ -59,12 +73,32 @@ class Schema:
         return found
 
     @cached_property
+    def own_properties(self) -> dict[str, "Schema"]:
+        """Without those of its alternatives. Its own refine those that it inherits."""
+        inherited = sorted(self.sure, key=lambda part: not part.name or part is self._part)
+        parts = (each for member in inherited for each in member["properties"].items())
+        return {name: self._schemas.of(part) for name, part in parts}
+
+    @property
+    def own_required(self) -> set[str]:
+        return _required_by(self.sure)
+
+    @cached_property
+    def read_only_members(self) -> set[str]:
+        """A part of an allOf that refines a member does not make it writable."""
+        parts = (each for member in self.sure for each in member["properties"].items())
+        return {name for name, part in parts if self._schemas.of(part).read_only}
+
+    def is_of(self, part: Part) -> bool:
+        return self._part.value is part.value
+
+    @cached_property
     def required(self) -> set[str]:
         """Of several alternatives, what all of them require."""
-        names = _required_by(self._sure)
-        for part, key in product(self._sure, ("oneOf", "anyOf")):
-            if options := [self._schemas.of(each) for each in _alternatives(part, key)]:
-                names |= set.intersection(*(_required_by(each._sure) for each in options))
+        names = self.own_required
+        for part, key in product(self.sure, ("oneOf", "anyOf")):
+            if options := [self._schemas.of(each) for each in alternatives(part, key)]:
+                names |= set.intersection(*(_required_by(each.sure) for each in options))
         return names
 
     @cached_property
@@ -78,7 +112,7 @@ class Schema:
 
     @property
     def read_only(self) -> bool:
-        return self._first("readOnly").flag
+        return any(each["readOnly"].flag for each in self.sure)
 
     @property
     def default(self) -> Value | None:
@@ -90,15 +124,25 @@ class Schema:
 
     @cached_property
     def choices(self) -> tuple[Value, ...]:
-        listed = (part for each in self._members for part in (*each["enum"], each["const"]))
-        values = (self.value(part) for part in listed)
+        """What every part of an allOf allows, or else what any alternative does."""
+        if sure := [values for each in self.sure if (values := self._listed(each))]:
+            return tuple(v for v in sure[0] if all(v in each for each in sure)) or sure[0]
+        options = (self._schemas.of(each) for each in self._members)
+        typed = (each if each.type else self for each in options)
+        listed = (s._listed(part) for s, part in zip(typed, self._members, strict=True))
+        return tuple(dict.fromkeys(value for each in listed for value in each))
+
+    def _listed(self, member: Part) -> tuple[Value, ...]:
+        values = map(self.value, (*member["enum"], member["const"]))
         return tuple(dict.fromkeys(value for value in values if value not in (None, "")))
 
     def value(self, part: Part) -> Value | None:
-        """As its type has it, however the document spells it."""
-        if self.type == "string" or not part.text:
+        """As its one type has it, however the document spells it. Otherwise as it is spelt."""
+        type = self.type if len(self._types) == 1 else ""
+        is_text = isinstance(part.value, str) and not isinstance(part.value, Unquoted)
+        if type == "string" or (is_text and not type) or not part.text:
             return part.text or None
-        if self.type == "boolean":
+        if type == "boolean" or (not type and part.text in ("true", "false")):
             return part.flag
         with suppress(ValueError, OverflowError, RecursionError):
             if isinstance(value := json.loads(part.text), int | float) and math.isfinite(value):
@@ -109,11 +153,18 @@ class Schema:
         return next((each[key] for each in self._members if key in each), self._part[key])
 
     @cached_property
+    def _types(self) -> list[str]:
+        """Those of the first member that states any."""
+        stated = ([e.keyword for e in (m["type"], *m["type"])] for m in self._members)
+        types = ([name for name in each if name not in ("", "null")] for each in stated)
+        return next(filter(None, types), [])
+
+    @cached_property
     def _members(self) -> list[Part]:
         return self._reached("allOf", "oneOf", "anyOf")
 
     @cached_property
-    def _sure(self) -> list[Part]:
+    def sure(self) -> list[Part]:
         """The members that hold whichever alternative is taken."""
         return self._reached("allOf", lone=True)
 
@@ -121,9 +172,9 @@ class Schema:
         """With `lone`, also through an alternative that has only null beside it."""
         parts, seen = [self._part], {id(self._part.value)}
         for part in parts:
-            below = [each for key in keys for each in part[key]]
+            below = [*part.beside, *(each for key in keys for each in part[key])]
             if lone:
-                options = _alternatives(part, "oneOf") + _alternatives(part, "anyOf")
+                options = alternatives(part, "oneOf") + alternatives(part, "anyOf")
                 if len(options) == 1:
                     below += options
             for each in below:
@@ -133,8 +184,13 @@ class Schema:
         return parts
 
 
-def _alternatives(part: Part, key: str) -> list[Part]:
-    return [each for each in part[key] if each["type"].text != "null"]
+def alternatives(part: Part, key: str) -> list[Part]:
+    return [each for each in part[key] if not _is_null(each)]
+
+
+def _is_null(part: Part) -> bool:
+    """YAML reads an unquoted null as no value."""
+    return "type" in part and (part["type"].text == "null" or not part["type"])
 
 
 def _required_by(parts: list[Part]) -> set[str]:

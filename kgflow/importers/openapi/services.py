@@ -14,7 +14,7 @@ def service(root: Part, url: str, credentials: Credentials) -> Said:
         "rdfs:label": root["info"]["title"].text.strip() or None,
         "kgf:baseUrl": url or None,
         "kgf:document": quote(root.files.name, errors="replace"),
-        **credentials.said(),
+        **credentials.of_service(),
     }
 
 

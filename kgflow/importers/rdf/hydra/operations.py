@@ -10,6 +10,7 @@ from kgflow.catalog.bindings import template_variables
 from kgflow.importers.conversion import Tally
 from kgflow.importers.rdf.description import Description, name_of, term
 from kgflow.importers.rdf.hydra.site import Site
+from kgflow.importers.verbs import says_it_acts, sentence
 from kgflow.support.terms import Term
 
 TITLES = ("hydra:title", "rdfs:label")
@@ -26,10 +27,12 @@ class Operation:
     path: str | None = None
     """None where the URL comes from a reply or from the user."""
     template: Term | None = None
+    title: str = ""
 
     @property
     def reads(self) -> bool:
-        return self.method in ("GET", "HEAD", "OPTIONS")
+        """A GET of a resource gives that resource, unless its title says otherwise."""
+        return self.method in ("GET", "HEAD", "OPTIONS") and not says_it_acts(sentence(self.title))
 
 
 def find_operations(said: Description, site: Site, tally: Tally) -> list[Operation]:
@@ -53,11 +56,11 @@ def find_operations(said: Description, site: Site, tally: Tally) -> list[Operati
         if fault := _fault(said, site, url, template):
             tally.skip(what, fault)
         elif url and (place := site.locate(url)):
-            found.append(Operation(node, method, holder, *place, template))
+            found.append(Operation(node, method, holder, *place, template, what))
         elif said.is_a(holder, "hydra:TemplatedLink"):
             tally.skip(what, "Its link is templated, and only a reply would give the template.")
         else:
-            found.append(Operation(node, method, holder, site.server))
+            found.append(Operation(node, method, holder, site.server, title=what))
     for node in said.instances("hydra:Operation"):
         if node not in seen:
             what = said.text(node, *TITLES, "hydra:method") or name_of(node) or "an operation"

@@ -1,0 +1,48 @@
+"""An account's secrets, each in the place that the operation has for it."""
+
+from dataclasses import replace
+
+from kgflow.core.wire import Place, Security
+from kgflow.errors import CallError
+from kgflow.execution.accounts import Account
+from kgflow.execution.masking import basic_credentials
+from kgflow.execution.messages import Request, with_parameter
+
+
+def with_credentials(request: Request, account: Account, fetched_token: str) -> Request:
+    """Raises CallError where a secret would go without TLS."""
+    if account.has_secrets and account.needs_tls and account.server("https", "http")[0] == "http":
+        raise CallError(
+            f"The account '{account.name}' would send its secret without TLS. Use an https url, "
+            "or set plaintext = true for it."
+        )
+    url, headers, security = request.url, dict(request.headers), request.service
+    token = account.token.strip()
+    if fetched_token:
+        headers["Authorization"] = f"Bearer {fetched_token}"
+    elif token and security.auth_scheme and not security.token:
+        has_scheme = token.lower().startswith(f"{security.auth_scheme.lower()} ")
+        headers["Authorization"] = token if has_scheme else f"{security.auth_scheme} {token}"
+    elif account.user and security.basic:
+        headers["Authorization"] = f"Basic {basic_credentials(account)}"
+    for wire, secret in ((security.api_key, account.api_key.strip()), (security.token, token)):
+        if not (wire and secret):
+            continue
+        name = wire.name or "X-API-Key"
+        if wire.place is Place.QUERY:
+            url = with_parameter(url, name, secret)
+        elif wire.place is Place.COOKIE:
+            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), f"{name}={secret}")))
+        else:
+            headers[name] = secret
+    return replace(request, url=url, headers=headers)
+
+
+def settings_taken(security: Security) -> list[str]:
+    """The settings of an account that have a place, the likeliest first."""
+    places = {
+        "token": security.token or security.auth_scheme,
+        "password": security.basic or security.token_url,
+        "api_key": security.api_key,
+    }
+    return [setting for setting, place in places.items() if place]
