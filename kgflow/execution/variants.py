@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from rdflib import XSD
+
 from kgflow.core.action import Action
 from kgflow.core.wire import Http, Variant, pointer_keys
 from kgflow.errors import CallError, NeedsAnswer
@@ -26,12 +28,13 @@ def with_variants(
         given = {key: value for key, value in inputs.items() if key in members}
         if given or not variants[0].optional:
             held = {key: _at(kept, action.input(key).wire.name) for key in members - given.keys()}
-            filled |= _fixed(variants, given, {k: v for k, v in held.items() if v is not None})
+            held = {key: value for key, value in held.items() if value is not None}
+            filled |= _fixed(action, variants, given, held)
     return filled
 
 
 def _fixed(
-    variants: Sequence[Variant], given: Mapping[str, Any], held: Mapping[str, Any]
+    action: Action, variants: Sequence[Variant], given: Mapping[str, Any], held: Mapping[str, Any]
 ) -> dict[str, Any]:
     """`held` is what the record that is being replaced has."""
     known = {**held, **given}
@@ -50,9 +53,10 @@ def _fixed(
             fixed[key] = options[0]
     lacking = [each.needs - known.keys() - fixed.keys() for each in fitting]
     if all(lacking):
-        if shared := set(lacking[0]).intersection(*lacking):
-            raise NeedsAnswer(min(shared), _forms(fitting))
-        raise CallError(f"Its body needs more values. {_forms(fitting)}")
+        shared = [action.input(key) for key in sorted(set(lacking[0]).intersection(*lacking))]
+        if shared and all(each.type == XSD.string and not each.many for each in shared):
+            raise NeedsAnswer(shared[0].key, _forms(fitting))  # whose answer is always a text
+        raise CallError(f"Its body needs more values. {_forms(fitting)} Give each with --set.")
     # An answer is a text, and a discriminator may be a number.
     typed = {(k, as_text(v)): v for each in fitting for k, values in each.choices for v in values}
     return fixed | {key: typed.get((key, as_text(value)), value) for key, value in given.items()}
