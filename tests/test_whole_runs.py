@@ -38,12 +38,21 @@ def test_a_name_picks_only_what_it_surely_means(desk, utterance, name, words, pa
     assert (desk.writes, len(person.options)) == (([f"DELETE {path}"], 0) if path else ([], 1))
 
 
-@pytest.mark.parametrize(("name", "writes"), [("Website", 0), ("website production", 1)])
-def test_a_servers_search_is_no_surer_than_a_list(call, api, name, writes):
-    api.on("GET /sites", [{"id": 1, "name": "Website production"}])
+@pytest.mark.parametrize(
+    ("kind", "name", "writes"),
+    [
+        ("site", "Rose", 0),
+        ("site", "rose garden", 1),
+        ("user", "Rose", 1),
+        ("user story", "Rose", 0),
+    ],
+)
+def test_a_servers_search_is_no_surer_than_a_list(call, api, kind, name, writes):
+    api.on("GET /sites", [{"id": 1, "name": "Rose Garden"}])
     found = 'kgf:output [ kgf:key "site" ; kgf:type :Site ; kgf:many true ; kgf:select "$[*]" ]'
     call(
         ':Site kgf:field [ kgf:key "id" ; kgf:type :Id ] . :Id kgf:opaque true .',
+        f':Site rdfs:label "{kind}" .',
         action("find", "q:Words", extra=f"{found} ; kgf:readOnly true ; {http('GET', '/sites')}"),
         action("go", "id:Id", extra=http("DELETE", "/sites/{id}")),
         values={"q": name},

@@ -30,7 +30,7 @@ class Reference:
     text: str
     manner: Manner = Manner.NAME
     kind: str = ""
-    """Words for the kind of thing, such as "ticket"."""
+    """Words for the kind of thing, such as "ticket, issues"."""
 
 
 def reference(text: str, kind: str, phrase: Phrase | None, utterance: str | None) -> Reference:

@@ -6,13 +6,14 @@ from typing import Any
 
 from kgflow.core.run import Item
 from kgflow.execution.labels import has_personal_name, names_of, titles_of
-from kgflow.execution.matching import folded, has_words, keywords
+from kgflow.execution.matching import folded, has_words, is_named, keywords
 from kgflow.execution.naming import Manner, Reference
 
 _DEEPEST = 2
+# Only as the last word, since a "user story" is no person.
 _PEOPLE = re.compile(
     r"(?i)\b(user|person|people|member|contact|employee|staff|author|assignee|attendee|guest"
-    r"|collaborator|student|teacher|patient|driver|candidate|player)s?\b"
+    r"|collaborator|student|teacher|patient|driver|candidate|player)s?(,|$)"
 )
 
 
@@ -85,7 +86,7 @@ def _is_person(record: Any, name: str, kind: str) -> bool:
     if parts[0][0].islower() or parts[-1][0].islower():
         return False
     mailboxes = [each.partition("@")[0] for each in names_of(record) if "@" in each]
-    has_own_address = any(has_words(name, keywords(each)) for each in mailboxes)
+    has_own_address = any(is_named(name, each) for each in mailboxes)
     return has_own_address or bool(_PEOPLE.search(kind))
 
 

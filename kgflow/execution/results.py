@@ -71,7 +71,7 @@ class Picker:
             outputs, complete = dict(call.outputs), call.complete
             for output in lists:
                 things = (action.http or action.label).rpartition("/")[2]
-                kind = f"{self._catalog.types[output.type].label} {things}"
+                kind = f"{self._catalog.types[output.type].label}, {things}"
                 said = reference(str(call.inputs[port.key]), kind, phrase, self._utterance)
                 kept, sure = pick(outputs[output.key], said, for_write=for_write)
                 complete &= sure and bool(kept or not by_server)
