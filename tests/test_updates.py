@@ -124,6 +124,8 @@ def test_the_etag_feeds_if_match_and_is_shown(wire, api):
     ("pair", "value"),
     [
         ("note=null", "null"),
+        ("note=", None),
+        ("watts=null", None),
         ("tags=[]", []),
         ('tags=["a","b"]', ["a", "b"]),
     ],
