@@ -14,10 +14,6 @@ _VARIABLE = re.compile(r"\{\+?([^}]*)\}")
 _UPDATES = re.compile(r"(?:updat|replac|edit|modif|overwrit|chang|sav|upsert)\w*")
 _CREATES = re.compile(r"(?:creat|add|insert|upsert|upload|regist)(?:e|er)?s?")
 _VERB_AT_THE_END = re.compile(r"/(?:update|edit|replace|save)$")
-_LEAVES_THE_REST = re.compile(
-    r"(?i)\bpartial|\bpatch\b|(?:left|remains?|stays?) (?:unchanged|untouched|as)"
-    r"|\bonly (?:the |those )?(?:\w+ )?(?:fields|properties|attributes|parameters|values)"
-)
 
 
 def replaces(action: Action, catalog: Catalog) -> bool:
@@ -32,7 +28,7 @@ def replaces(action: Action, catalog: Catalog) -> bool:
     updates, path = says_update(action), _record_path(action)
     if may_create(action) and not updates:
         return False
-    if http.method == "POST" and (not updates or _LEAVES_THE_REST.search(action.description)):
+    if http.method == "POST" and not updates:
         return False
     is_one_of_many = path.endswith("}")
     last = plain_name(path.rpartition("/")[2])
