@@ -1,11 +1,73 @@
-"""How many of the links in right solutions an import infers, and a sample of links to judge."""
+"""How many right sequences of calls an import links, and a sample of links to judge.
 
+python -m benchmarks.links TASKS             # NAME.jsonl beside NAME.json.gz
+python -m benchmarks.links CORPUS DOCUMENTS  # NAME.txt, and NAME.json with / for +
+"""
+
+import gzip
+import json
 import random
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import kgflow
 from kgflow.learning.calls import Solved
+
+_CALL = re.compile(r"[A-Z]+ /")
+_NOUN = re.compile(r"([\w-]+) = (.*)")
+
+
+class Calls(NamedTuple):
+    """A right sequence. `by_name` are the look-ups that find a thing by its name."""
+
+    goal: str
+    lookups: frozenset[str]
+    by_name: frozenset[str] = frozenset()
+
+
+def faults(catalog: kgflow.Catalog, calls: Calls) -> Iterator[tuple[str, str]]:
+    """Each look-up that keeps a sequence from being linked, and why."""
+    actions = {action.http: action for action in reversed(list(catalog.actions.values()))}
+    for call in sorted(calls.lookups):
+        lookup = actions[call]
+        others = (actions[each] for each in {calls.goal, *calls.lookups} - {call})
+        if not lookup.read_only:
+            yield call, "is no read"
+        elif not any(lookup in catalog.links.producers(p.type) for a in others for p in a.inputs):
+            yield call, "feeds nothing"
+        elif call in calls.by_name and not any(port.wire.picks for port in lookup.inputs):
+            yield call, "takes no name"
+
+
+def in_tasks(path: Path) -> Iterator[Calls]:
+    """The first solution of each request for one goal. Its lists find the things that it names."""
+    for request in map(json.loads, path.read_text("utf-8").splitlines()):
+        for *lookups, goal in request["solutions"][: "two" not in request["needs"]]:
+            names = sum("finds" in each for each in request["values"])
+            lists = [each for each in lookups if "}" not in each.rpartition("/")[2]]
+            yield Calls(goal, frozenset(lookups), frozenset(lists if names >= len(lists) else ()))
+
+
+def in_corpus(path: Path) -> Iterator[Calls]:
+    """One for each clause."""
+    nouns: dict[str, str] = {}
+    goals: list[str] = []
+    for line in filter(None, path.read_text("utf-8").splitlines()):
+        if noun := _NOUN.fullmatch(line):
+            nouns |= {noun[1]: noun[2]} if _CALL.match(noun[2]) else {}
+        elif _CALL.match(line) or line == "NONE":
+            goals = [each for each in line.split(" ; ") if each != "NONE"]
+        else:
+            for goal, clause in zip(goals, line.split(" | "), strict=False):
+                used = re.findall(r"(?:\]\(>?| \+)([\w-]+)", clause)
+                named = re.findall(r"\]\(([\w-]+)[>)]", clause)
+                lookups, by_name = ({nouns[n] for n in of if n in nouns} for of in (used, named))
+                yield Calls(goal, frozenset(lookups - {goal}), frozenset(by_name))
 
 
 def gold_links(catalog: kgflow.Catalog, requests: Sequence[Solved]) -> list[bool]:
@@ -32,3 +94,31 @@ def sample(catalog: kgflow.Catalog, count: int) -> list[str]:
         source = ".".join((supply.output, *supply.fields))
         lines.append(f"{supply.action.http} {source} -> {rng.choice(inputs[type])}")
     return lines
+
+
+def _imported(document: Path) -> kgflow.Catalog:
+    with TemporaryDirectory() as folder:
+        if document.suffix == ".gz":
+            text = gzip.decompress(document.read_bytes())
+            (document := Path(folder, document.stem)).write_bytes(text)
+        kgflow.import_api(document).save(turtle := Path(folder, "api.ttl"))
+        return kgflow.load(turtle)
+
+
+def main(folder: Path, documents: Path | None = None) -> None:
+    linked: list[bool] = []
+    print("| API | Linked | Sequences of several calls |\n|---|---|---|")
+    for path in sorted(folder.glob("*.txt" if documents else "*.jsonl")):
+        if documents:
+            document, right = documents / f"{path.stem.replace('+', '/')}.json", in_corpus(path)
+        else:
+            document, right = path.with_suffix(".json.gz"), in_tasks(path)
+        if several := [calls for calls in right if calls.lookups]:
+            catalog = _imported(document)
+            linked += (own := [not any(faults(catalog, calls)) for calls in several])
+            print(f"| {path.stem} | {sum(own)} | {len(own)} |")
+    print(f"| All: {sum(linked) / max(len(linked), 1):.3f} | {sum(linked)} | {len(linked)} |")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:3]))

@@ -10,6 +10,7 @@ from kgflow.importers.openapi.credentials import Credentials
 from kgflow.importers.openapi.operations import Operations
 from kgflow.importers.openapi.parts import Files
 from kgflow.importers.openapi.services import base_url, service
+from kgflow.importers.openapi.unstated import with_implied_lists
 from kgflow.importers.openapi.variants import Forms
 from kgflow.importers.turtle import Draft
 
@@ -29,14 +30,13 @@ def convert(path: Path, text: str, options: Options) -> Conversion:
     draft = Draft(options.namespace_for(name))
     url = base_url(root, root["servers"])
     operations = Operations(root)
-    credentials = Credentials(root, operations.found)
+    found = list(with_implied_lists(operations.found, operations.schemas))
+    credentials = Credentials(root, found)
     main = draft.say(draft.name(name), service(root, options.base_url or url, credentials))
-    actions = Actions(operations.found, draft, credentials, Forms(root, operations.schemas))
-    for operation in operations.found:
+    actions = Actions(found, draft, credentials, Forms(root, operations.schemas))
+    for operation in found:
         own = base_url(root, operation.servers) if operation.servers else url
         other = draft.name(f"{name}_{own.rpartition('//')[2]}", own) if own != url else None
         actions.add(operation, draft.say(other, service(root, own, credentials)) if other else main)
     actions.finish()
-    return Conversion(
-        draft.turtle(), len(operations.found), operations.skipped, tuple(files.problems)
-    )
+    return Conversion(draft.turtle(), len(found), operations.skipped, tuple(files.problems))

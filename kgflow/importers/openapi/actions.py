@@ -9,8 +9,9 @@ from kgflow.core.action import Value
 from kgflow.importers.openapi.bodies import Body
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.credentials import Credentials
+from kgflow.importers.openapi.identifiers import Key, split
 from kgflow.importers.openapi.inputs import Input, inputs_of, port, template, variant
-from kgflow.importers.openapi.keys import Key, Keys, Link, split
+from kgflow.importers.openapi.keys import Keys, Link
 from kgflow.importers.openapi.links import stated_links
 from kgflow.importers.openapi.media import JSON
 from kgflow.importers.openapi.operations import VARIABLE, Operation

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from kgflow.core.action import Value
-from kgflow.importers.openapi.keys import Key
+from kgflow.importers.openapi.identifiers import Key
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
 from kgflow.importers.turtle import Draft, Ref, a_class, camel
 
 _DATATYPES = {"integer": "xsd:integer", "number": "xsd:decimal", "boolean": "xsd:boolean"}
 _DATATYPES |= {"date": "xsd:date", "date-time": "xsd:dateTime", "time": "xsd:time"}
+_DATATYPES |= {"duration": "xsd:duration"}
 
 
 class Classes:

@@ -42,7 +42,8 @@ class Effects:
             return Effect(True, "its method")
         words = Naming(part, path)
         if method == "POST":
-            searches = words.searches and _holds_a_list(reply) and "201" not in part["responses"]
+            lists = _holds_a_list(reply) or ("search" in words.end and not reply.properties)
+            searches = words.searches and lists and "201" not in part["responses"]
             return Effect(searches, "its words and its path say that it searches" * searches)
         if method not in ("GET", "HEAD"):
             return Effect(False)

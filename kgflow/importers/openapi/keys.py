@@ -4,44 +4,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
+from kgflow.importers.openapi.identifiers import ATTRIBUTES, IDS, Key, holds_ids, says_id, split
 from kgflow.importers.openapi.operations import VARIABLE, Operation, Parameter
 from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.schemas import Schema
-from kgflow.importers.openapi.wording import noun, prose, singulars
+from kgflow.importers.openapi.wording import noun, prose, singulars, without_verbs
 from kgflow.namespace import as_words
 
-_IDS = ("id", "uuid", "guid", "gid", "sid", "uid", "identifier")
-_OPAQUE = ("id", "sha", "hash", "uri", "arn", "etag", "revision")
-_NUMBERS = ("number", "index", "num", "iid")
-_NAMES = ("name", "login", "username", "slug", "handle")
-_ATTRIBUTES = {word: word for word in (*_OPAQUE, "key", "code", "path")}
-_ATTRIBUTES |= dict.fromkeys(_IDS, "id") | dict.fromkeys(_NUMBERS, "number")
-_ATTRIBUTES |= dict.fromkeys(_NAMES, "name")
-_SPELLINGS = {"id": _IDS, "number": _NUMBERS, "name": ("login", "username", "slug", "name")}
 _BY_NAME = re.compile(r"\b(name|slug|code|email|text|title|format|iso|search)\b")
 _VERSIONS = ("sha", "etag", "revision")
 _TRIMMINGS = {"object", "response", "dto", "model", "resource", "base", "info", "detail", "summary"}
 _TRIMMINGS |= {"list", "result", "item", "entry", "single", "compact", "full", "simple", "basic"}
-
-
-@dataclass(frozen=True, slots=True, order=True)
-class Key:
-    thing: str
-    attribute: str
-
-    @property
-    def opaque(self) -> bool:
-        return self.attribute in _OPAQUE
-
-    def holder(self, record: Schema) -> str | None:
-        """The property that holds it, in a record of its thing."""
-        scalars = {noun(n): n for n, s in record.properties.items() if not s.item.properties}
-        spellings = _SPELLINGS.get(self.attribute, (self.attribute,))
-        wishes = [f"{self.thing} {each}" for each in spellings] + list(spellings)
-        if self.attribute == "id":
-            wishes.insert(0, "id")
-        return next((scalars[wish] for wish in wishes if wish in scalars), None)
+_TRIMMINGS |= {"view", "representation"}
+_ANYTHING = ("item", "object", "entity", "record", "resource")
+_ROLES = ("owner", "assignee", "author", "creator", "member", "participant", "follower", "reviewer")
+_CREATES = re.compile(r"\b(create|add|new|insert|register|import|upsert)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,25 +51,59 @@ class Keys:
         self._aliases: dict[str, str] = {}
         self._longest = 0
         """The most words in a thing's name."""
+        self._in_paths = {without_verbs(s) for each in operations for s in each.literals} - {""}
+        self._held_as_records: set[str] = set()
         for operation in operations:
+            for part in main_parts(operation):
+                inner = part.record.properties.items()
+                self._held_as_records.update(name for name, each in inner if each.properties)
             self._by_shape[_shape(operation.segments)].append(operation)
             for each in (each for each in operation.parameters if each.place == "path"):
                 self._said_of[each.name].update(singulars(prose(each.description)))
         for operation in sorted(operations, key=lambda each: (len(each.segments), each.path)):
             self._read_path(operation)
+        if user := self.named("user"):
+            self._aliases = dict.fromkeys(_ROLES, user) | self._aliases
+        listed = {each.topic for each in operations if _lists_records_with_ids(each)}
         for operation in operations:  # a thing may be in no path, and still be asked for by id
             body = operation.body.schema.properties if operation.body else ()
-            for name in (*(each.name for each in operation.parameters), *body):
-                thing, attribute = split(name)
-                if thing and attribute == "id" and not self.named(thing):
+            asked = (each.name for each in operation.parameters if each.place != "path")
+            for thing, attribute in map(self.split, (*asked, *body)):
+                if attribute == "id" and not thing:
+                    thing = next(
+                        (t for t in _topics(operation) if t in listed or self.named(t)), ""
+                    )
+                is_asked = attribute == "id" or (not attribute and thing in listed)
+                if thing and is_asked and not self.named(thing):
                     self._add(Key(thing, "id"))
 
     def named(self, words: str) -> str | None:
         """The thing that some words end in: a "production company" is a company."""
         parts = words.split()
-        endings = (" ".join(parts[start:]) for start in range(len(parts)))
+        endings = (gap.join(parts[start:]) for start in range(len(parts)) for gap in (" ", ""))
         found = (each if each in self.of else self._aliases.get(each) for each in endings)
         return next(filter(None, found), None)
+
+    def split(self, name: str) -> tuple[str, str]:
+        """Also where the words are run together, as in "orderid"."""
+        thing, attribute = split(name)
+        start = thing.removesuffix("id")
+        is_joined = not attribute and start != thing and start in self._in_paths
+        return (start, "id") if is_joined else (thing, attribute)
+
+    def id_of(self, name: str, schema: Schema, description: str) -> Key | None:
+        """Where a value is named only for its thing, and is its id."""
+        thing = self.named(words := noun(name))
+        is_whole = words in self.of or words in self._aliases  # unlike "comments_on_my_video"
+        is_id = thing and self._has_id(thing) and (is_whole or says_id(description))
+        return (
+            Key(thing, "id") if thing and is_id and holds_ids(name, schema, description) else None
+        )
+
+    def is_natural(self, key: Key, value: Schema) -> bool:
+        """Whether a field that has the name of a path variable holds what that takes."""
+        is_no_thing = key.thing not in self._in_paths and value.type in ("string", "integer")
+        return is_no_thing or (value.type == "string" and key.attribute == "name")
 
     def of_input(self, operation: Operation, parameter: Parameter) -> Link | None:
         if parameter.place == "path":
@@ -105,7 +118,7 @@ class Keys:
 
     def _links(self, operation: Operation, parameter: Parameter) -> Iterator[Link]:
         name, words = parameter.name, noun(prose(parameter.description))
-        thing, attribute = split(name)
+        thing, attribute = self.split(name)
         own = self.named(thing)
         if own and (attribute in ("id", "uri") or Key(own, attribute) in self.of[own]):
             yield Link((Key(own, attribute),), "its name")
@@ -114,30 +127,50 @@ class Keys:
                 if read.reads and name in read.reply.properties and operation.literals:
                     kind = self.records.setdefault(read, noun(operation.subject))
                     yield Link((Key(kind, attribute),), "a GET of this path has it")
-        is_count = re.search(r"\b(number of|count|max\w*|total|limit)\b", f"{thing} {words}")
-        says_id = re.search(r"\b(id|identifier)\b", words) and not is_count
-        unexplained_number = parameter.schema.item.type == "integer" and not (words or is_count)
-        if own and not attribute and self._has_id(own) and (says_id or unexplained_number):
-            yield Link((Key(own, "id"),), "its name, and its description or type")
+        if not attribute and (key := self.id_of(name, parameter.schema, parameter.description)):
+            yield Link((key,), "its name, and its description, type or example")
         # A filter in the plural, such as labels, more often takes names.
         is_filter = operation.reads and parameter.place == "query" and as_words(name) == thing
+        says_so = is_filter and re.search(
+            rf"\b(filter|only|restrict)\b.* {re.escape(thing)}\b", words
+        )
         has_only_id = list(self.of.get(thing, ())) == [Key(thing, "id")]
-        says_so = rf"\b(filter|only|restrict)\b.* {re.escape(thing)}\b"
-        if is_filter and has_only_id and re.search(says_so, words) and not _BY_NAME.search(words):
-            yield Link((Key(thing, "id"),), "it filters by a thing that has no other key")
-        # A lone id in a body is the record's own, and refers to nothing.
-        refers = parameter.place != "body" or parameter.schema.type == "array"
+        if has_only_id and not attribute and not _BY_NAME.search(words):
+            if says_so:
+                yield Link((Key(thing, "id"),), "it filters by a thing that has no other key")
+            is_set = parameter.place == "body" and not (operation.reads or parameter.schema.format)
+            if (
+                is_set
+                and name in self._held_as_records
+                and as_words(name) == thing != operation.topic
+            ):
+                yield Link((Key(thing, "id"),), "a reply has a record of this name")
+        refers = parameter.place != "body" or self._refers(operation, parameter)
         bare = not thing and ((attribute == "id" and refers) or attribute == "uri")
-        if bare or (says_id and not attribute and not own):
+        is_told = says_id(words) and holds_ids(name, parameter.schema, words)
+        if bare or (is_told and not attribute and not own):
             words = noun(parameter.description[:300]) if bare else words
-            kinds = self._beside(words, "uri" if attribute == "uri" else "id|identifier", bare=bare)
+            kinds = self._beside(words, "uri" if attribute == "uri" else "|".join(IDS), bare=bare)
             if kinds:
                 yield Link(tuple(Key(k, attribute or "id") for k in kinds), "its description")
         if bare:
-            for kind in filter(None, (self.named(noun(s)) for s in operation.segments[::-1])):
+            for kind in filter(None, map(self.named, _topics(operation))):
                 yield Link((Key(kind, attribute),), "the path")
         if not attribute and thing in self.natural and parameter.schema.type == "string":
             yield Link((self.natural[thing],), "a path has a variable of its name")
+
+    def _refers(self, operation: Operation, id: Parameter) -> bool:
+        """A body's id may instead be that of a new record, or repeat the path's."""
+        if id.schema.type == "array":
+            return True
+        if VARIABLE.search(operation.path):  # as in POST /teams/{team}/members
+            is_short = operation.body is not None and len(operation.body.schema.properties) < 3
+            return is_short and id.required and not operation.path.endswith("}")
+        said = as_words(f"{operation.subject} {prose(operation.part['summary'].text)[:12]}")
+        has_a_verb = not self.named(noun(operation.subject.removesuffix(".json")))
+        if operation.reads:
+            return id.required
+        return (operation.method != "POST" or has_a_verb) and not _CREATES.search(said)
 
     def _beside(self, words: str, attribute: str, *, bare: bool) -> list[str]:
         """The things of "the track or episode URI", and of "the ids of the albums"."""
@@ -181,8 +214,16 @@ class Keys:
     def _new_key(self, parameter: Parameter, before: list[str]) -> Link | None:
         item = self._by_shape.get(_shape([*before, "{x}"]), [])
         record = next((each.reply for each in item if each.method == "GET"), None)
-        group = "" if not before or VARIABLE.search(before[-1]) else noun(before[-1])
-        if (link := self._key_in_path(parameter, group, record)) is None:
+        literals = list(takewhile(lambda each: not VARIABLE.search(each), before[::-1]))
+        group = next(filter(None, map(without_verbs, literals)), noun("".join(literals[:1])))
+        collection = self._by_shape.get(_shape(before), []) if group else []
+        lists = (main_parts(each)[0].record for each in collection if each.reads)
+        listed = next((each for each in lists if each.properties), None)
+        is_plural = group != as_words("".join(literals[:1]))
+        if record and not (collection or is_plural or Key(group, "id").holder(record)):
+            # /videos/live/{id} is about a video, since "live" has neither a list nor an id.
+            group = self.named(group) or self.named(noun("".join(literals[1:2]))) or group
+        if (link := self._key_in_path(parameter, group, record, listed)) is None:
             return None
         (key,) = link.keys
         self._add(key)
@@ -190,7 +231,6 @@ class Keys:
         alike = [name for name in (group, *schemas) if _are_alike(name, key.thing)]
         # In /starred/{repo} the reply is about the starring, and not about the repo.
         if alike:
-            collection = self._by_shape.get(_shape(before), []) if group else []
             single = [each for each in item if not any(p.many for p in main_parts(each))]
             for each in (*single, *collection):
                 self.records.setdefault(each, key.thing)
@@ -198,9 +238,20 @@ class Keys:
                 self._aliases.setdefault(name, key.thing)
         return link
 
-    def _key_in_path(self, parameter: Parameter, group: str, record: Schema | None) -> Link | None:
-        thing, attribute = split(parameter.name)
+    def _key_in_path(
+        self, parameter: Parameter, group: str, record: Schema | None, listed: Schema | None
+    ) -> Link | None:
+        thing, attribute = self.split(parameter.name)
         if thing and attribute:
+            is_unheard_of = not any(_are_alike(thing, each) for each in self._in_paths)
+            if thing in _ROLES and is_unheard_of and "user" in self._in_paths:
+                return Link((Key("user", attribute),), "its name")
+            if listed and parameter.name not in listed.properties:
+                is_generic = thing in _ANYTHING and thing not in group
+                if is_unheard_of and not is_generic:
+                    self._aliases.setdefault(thing, group)
+                if is_unheard_of or (is_generic and (record or thing not in self._in_paths)):
+                    return Link((Key(group, attribute),), "its place in the path")
             return Link((Key(thing, attribute),), "its name")
         if not thing and not record:
             told = self._beside(noun(prose(parameter.description)), "id", bare=False)
@@ -213,21 +264,25 @@ class Keys:
             thing = thing if _are_alike(thing, group) else group
             return Link((Key(thing, attribute),), "its place in the path") if thing else None
         said = self._said_of[parameter.name]
-        attribute = next((_ATTRIBUTES[w] for w, _ in said.most_common() if w in _ATTRIBUTES), "")
+        attribute = next((ATTRIBUTES[w] for w, _ in said.most_common() if w in ATTRIBUTES), "")
         if not attribute:
             has_id = parameter.schema.type == "integer" or (record and "id" in record.properties)
             attribute = "id" if has_id or (group == thing and not record) else "name"
+        if record and not Key(thing, attribute).holder(record) and "name" in record.properties:
+            attribute = "name"
         is_user = said["username"] + said["login"] > said["name"]
         key = self.natural.setdefault(thing, Key("user" if is_user else thing, attribute))
         return Link((key,), "its name and description")
 
 
-def split(name: str) -> tuple[str, str]:
-    """A name as its thing and its attribute. Either may be empty."""
-    words = singulars(re.sub(r"(?i)\b(user|file)(name|path|id)", r"\1 \2", name))
-    if words and words[-1] in _ATTRIBUTES:
-        return " ".join(words[:-1]), _ATTRIBUTES[words[-1]]
-    return " ".join(words), ""
+def _topics(operation: Operation) -> list[str]:
+    """What its path names, from the end."""
+    return [without_verbs(each) for each in operation.segments[::-1]]
+
+
+def _lists_records_with_ids(operation: Operation) -> bool:
+    id = Key(operation.topic, "id")
+    return operation.reads and any(e.many and id.holder(e.record) for e in main_parts(operation))
 
 
 def trimmed(schema_name: str) -> str:

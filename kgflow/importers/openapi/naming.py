@@ -57,7 +57,10 @@ class Naming:
 
     @property
     def searches(self) -> bool:
-        looks = is_one_of("".join(self._said[:1]), WORDS["searching"] | {"return"})
+        looks = is_one_of("".join(self._said[:1]), WORDS["searching"] | {"return", "query"})
+        looks |= (
+            self._said[-1:] == ["search"] and not says_it_acts(self._said) and "search" in self.end
+        )
         return looks and bool(self._ends & WORDS["searching"])
 
     @property

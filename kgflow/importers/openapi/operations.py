@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 
 from kgflow.core.wire import json_pointer, plain_path
 from kgflow.importers.openapi.effects import Effect, Effects
+from kgflow.importers.openapi.examples import shown_by
 from kgflow.importers.openapi.media import FORM, JSON, MULTIPART, accepted, preferred, rank
 from kgflow.importers.openapi.parts import Part
 from kgflow.importers.openapi.schemas import Schema, Schemas
+from kgflow.importers.openapi.wording import without_verbs
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 VARIABLE = re.compile(r"\{([^{}]+)\}")
@@ -50,6 +52,8 @@ class Operation:
     """The media types of its reply, where JSON's own is none of them."""
     pointer: str
     """A JSON Pointer to it in the document."""
+    lists: bool = False
+    """Whether it gives a list of what `reply` describes."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -65,6 +69,11 @@ class Operation:
     @property
     def subject(self) -> str:
         return "".join(self.literals[-1:])
+
+    @property
+    def topic(self) -> str:
+        """The last thing that its path names, which is a room in /rooms.close and /rooms/list."""
+        return next(filter(None, map(without_verbs, self.literals[::-1])), "")
 
     @property
     def segments(self) -> list[str]:
@@ -119,8 +128,8 @@ class Operations:
         responses = [response for _, response in sorted(successes, key=lambda pair: pair[0])]
         if any(code != "default" for code, _ in successes):
             responses = responses[: sum(code != "default" for code, _ in successes)]
-        response = next(filter(_reply, responses), responses[0] if responses else part[""])
-        reply = self.schemas.of(_reply(response))
+        response = next(filter(_schema, responses), responses[0] if responses else part[""])
+        reply = self._reply(response)
         asked = [(each.name, each.schema) for each in parameters if each.place == "query"]
         produces = part["produces"] or self._root["produces"]
         offered = [each.text for each in produces] or [k for k, _ in response["content"].items()]
@@ -139,6 +148,17 @@ class Operations:
             accepted(offered),
             json_pointer(["paths", spelt, *_keys_of(method, item)]),
         )
+
+    def _reply(self, response: Part) -> Schema:
+        stated, content = self.schemas.of(_schema(response)), preferred(response["content"])[1]
+        if stated.item.properties:
+            return stated
+        examples = [each["value"] for _, each in content["examples"].items()]
+        examples += [each for _, each in response["examples"].items()]
+        shown = next(
+            filter(None, map(shown_by, (content["example"], *examples, stated.example))), None
+        )
+        return self.schemas.made(shown) if shown else stated
 
     def _of(self, place: str, name: str, part: Part) -> Iterator[Parameter]:
         if place == "querystring":
@@ -210,5 +230,5 @@ def _keys_of(method: str, item: Part) -> list[str]:
     return next(keys for keys in usual + others if keys[-1].upper() == method)
 
 
-def _reply(response: Part) -> Part:
+def _schema(response: Part) -> Part:
     return response["schema"] or preferred(response["content"])[1]["schema"]

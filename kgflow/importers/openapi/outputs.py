@@ -5,15 +5,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kgflow.core.wire import json_path_step
+from kgflow.importers.openapi.bodies import ATTRIBUTES
 from kgflow.importers.openapi.classes import Classes
-from kgflow.importers.openapi.keys import Key, Keys, split
+from kgflow.importers.openapi.identifiers import Key
+from kgflow.importers.openapi.keys import Keys
 from kgflow.importers.openapi.operations import Operation
 from kgflow.importers.openapi.replies import Place, main_parts
 from kgflow.importers.openapi.schemas import Schema
-from kgflow.importers.openapi.things import Things, Verdict
+from kgflow.importers.openapi.things import BY_PATH_ALONE, Things, Verdict
 from kgflow.importers.openapi.wording import noun
 from kgflow.importers.turtle import Draft, Ref, Said, a_class, camel
 
+_LIKE_AN_ID = ("key", "slug", "code")
 _LISTED = 40
 _WRAPPERS = 2
 _DEEPEST = 40
@@ -59,7 +62,7 @@ class Outputs:
             if things:
                 return things[0] if part.is_main else "item"
             # A membership is no thing of its own, and is known by the one that it holds.
-            if part.is_main and any(r.keys or r.inner for r in self._given.get(operation, ())):
+            if any(r.keys or r.inner for r in self._given.get(operation, ())):
                 return noun(operation.subject) or None
         return None
 
@@ -100,16 +103,30 @@ class Outputs:
             if name := key.holder(schema):
                 held.add(name)
                 yield key, inside[name], f"a {key.thing}, by {evidence}"
+            elif (told := inside.get(ATTRIBUTES)) and (name := key.holder(told.record)):
+                yield (
+                    key,
+                    Place(name, told.selector + json_path_step(name), schema, False),
+                    evidence,
+                )
+            elif evidence == BY_PATH_ALONE and key.attribute == "id":
+                # Its path takes an id, so it has a key of another name, or an id that is left out.
+                name = next((schema.scalars[n] for n in _LIKE_AN_ID if n in schema.scalars), "id")
+                yield key, Place(name, f"${json_path_step(name)}", schema, False), evidence
         for name, place in inside.items():
-            words, attribute = split(name)
+            words, attribute = self._keys.split(name)
             thing, natural = self._keys.named(words), self._keys.natural.get(noun(name))
+            whole = schema.properties[name]
             if name in held or place.record.type == "boolean":
                 continue
             if (words, attribute) in ((each, "id") for each in things):
                 continue  # beside its own id, that is an id of some other kind
             if thing and attribute and not place.record.properties:
                 yield Key(thing, attribute), place, "its name"
-            elif natural and place.record.type == "string" and natural.attribute == "name":
+            elif not attribute and (id := self._keys.id_of(name, whole, whole.description)):
+                if id.thing not in things:
+                    yield id, place, "its name, and its description, type or example"
+            elif natural and self._keys.is_natural(natural, place.record):
                 yield natural, place, "a path has a variable of its name"
             elif natural and not place.many and (inner := natural.holder(place.record)):
                 selector = place.selector + json_path_step(inner)

@@ -5,12 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kgflow.core.wire import json_path_step
+from kgflow.importers.openapi.identifiers import Key
 from kgflow.importers.openapi.operations import VARIABLE, Operation
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun
+from kgflow.namespace import as_words
 
+_ENVELOPES = 4
 _LISTS = re.compile(
     r"item|result|data|value|entry|record|content|list|element|row|hit|collection|response|payload"
+    r"|body"
 )
 _ABOUT_THE_REPLY = re.compile(
     r"(.* )?(page|total|count|limit|offset|cursor|token|link|estimate)( .*)?"
@@ -52,7 +56,9 @@ def main_parts(operation: Operation) -> list[Place]:
     is_list = operation.reply.type == "array"
     whole = Place("", "$[*]" if is_list else "$", operation.reply.item, is_list)
     last = noun("".join(operation.segments[-1:]))
-    parts = [inner for outer in _unwrapped(whole, last) for inner in _unwrapped(outer, last)]
+    parts = [whole]
+    for _ in range(_ENVELOPES):
+        parts = [inner for outer in parts for inner in _unwrapped(outer, last)]
     if parts == [whole] and _is_a_list_all_the_same(operation):
         return [replace(whole, many=True)]
     return [replace(part, is_main=len(parts) == 1) for part in parts]
@@ -82,8 +88,8 @@ def _only_content(
     records: Mapping[str, Place], content: Sequence[str], inside: Collection[str]
 ) -> list[Place]:
     """A record may have a status of its own, so that is passed over only beside a list or data."""
-    if "data" in records:
-        return [records["data"]]
+    if wrapped := records.get("data") or records.get("embedded"):
+        return [wrapped]
     rest = [name for name in content if name in records or not _ABOUT_THE_CALL.fullmatch(name)]
     rest = [name for name in rest if not name.endswith(("error", "warning"))]
     kept = [name for name in rest if name in records]
@@ -101,5 +107,10 @@ def _is_a_list_all_the_same(operation: Operation) -> bool:
     is_collection = not VARIABLE.search("".join(operation.segments[-1:]))
     is_paged = bool(asked & {"page", "offset"} and asked & {"per page", "page size", "limit"})
     says_so = re.match(r"(?i)lists? |\w+ (all|a list of) ", operation.part["summary"].text)
-    is_record = "id" in operation.reply.properties
-    return operation.reads and is_collection and is_record and bool(is_paged or says_so)
+    end = as_words(operation.subject).removesuffix(" json").rpartition(" ")[2]
+    is_plural = noun(end) != end and end in as_words(operation.part["summary"].text).split()
+    says_so = says_so or end in ("list", "all") or (is_plural and "{" not in operation.path)
+    is_record = Key(operation.topic, "id").holder(operation.reply) is not None
+    return operation.lists or (
+        operation.reads and is_collection and is_record and bool(is_paged or says_so)
+    )

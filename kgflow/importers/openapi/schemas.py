@@ -8,6 +8,7 @@ from itertools import product
 
 from kgflow.core.action import Value
 from kgflow.importers.openapi.parts import Part
+from kgflow.importers.openapi.wording import noun
 from kgflow.importers.parsing import Unquoted
 
 _MOST_MEMBERS = 200
@@ -73,6 +74,12 @@ class Schema:
         return found
 
     @cached_property
+    def scalars(self) -> dict[str, str]:
+        """The properties that are no records, each under its words run together."""
+        plain = (name for name, each in self.properties.items() if not each.item.properties)
+        return {noun(name).replace(" ", ""): name for name in plain}
+
+    @cached_property
     def own_properties(self) -> dict[str, "Schema"]:
         """Without those of its alternatives. Its own refine those that it inherits."""
         inherited = sorted(self.sure, key=lambda part: not part.name or part is self._part)
@@ -117,6 +124,10 @@ class Schema:
     @property
     def default(self) -> Value | None:
         return self.value(self._first("default"))
+
+    @property
+    def example(self) -> Part:
+        return self._first("example") or next(iter(self._first("examples")), self._part["example"])
 
     @property
     def minimum(self) -> Value | None:

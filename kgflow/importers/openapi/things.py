@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from kgflow.importers.openapi.keys import Key, Keys, split, trimmed
+from kgflow.importers.openapi.identifiers import Key, split
+from kgflow.importers.openapi.keys import Keys, trimmed
 from kgflow.importers.openapi.operations import VARIABLE, Operation
 from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.schemas import Schema
@@ -15,6 +16,7 @@ from kgflow.importers.openapi.wording import noun, singulars
 Verdict = tuple[tuple[str, ...], str]
 """The things that a record may be, and the evidence."""
 
+BY_PATH_ALONE = "its path alone"
 _TAGS = ("type", "kind", "object", "media type")
 _FINDS = re.compile(r"((find|search|list|get) )?by |(\w+ )?search$")
 _ALIKE, _MUCH_ALIKE = 0.5, 0.7
@@ -61,6 +63,9 @@ class Things:
         for things, evidence in self._candidates(record, name, operation):
             if kept := tuple(dict.fromkeys(t for t in things if t and self._has_key(record, t))):
                 yield kept, evidence
+        is_named = not {"name", "title"}.isdisjoint(record.scalars)
+        if operation and operation.reads and is_named and operation in self._keys.records:
+            yield (self._keys.records[operation],), BY_PATH_ALONE
 
     def _candidates(
         self, record: Schema, name: str, operation: Operation | None
@@ -92,7 +97,7 @@ class Things:
             last = [s for s in operation.segments[-1:] if not VARIABLE.search(s)]
             if last and _FINDS.match(noun(last[0])):  # /pets/findByTags gives pets, and not tags
                 last = operation.literals[-2:-1]
-            ends = (named(noun(each)) for each in last)
+            ends = (named(noun(each)) or named(operation.topic) for each in last)
             yield [each for each in ends if not _refers_to(record, each)], "the end of its path"
         if operation and not record.names:
             yield [named(word) for each in last for word in singulars(each)[:-1]], "its path"
