@@ -103,6 +103,122 @@ def test_a_filter_and_a_described_id_take_a_things_id(imported):
     assert feeders(catalog, "shades", "lamp") == set()
 
 
+LAMPS = {
+    "/lamps": {"get": operation("lamps", listing(record("id", "name")))},
+    "/lamps/{id}": {"delete": operation("drop")},
+}
+
+
+def posting(name, **members):
+    schema = {"properties": members, "required": list(members)}
+    body = {"required": True, "content": {"application/json": {"schema": schema}}}
+    return {"post": operation(name) | {"requestBody": body}}
+
+
+@pytest.mark.parametrize(
+    ("key", "schema", "is_id"),
+    [
+        ("lamp", {"type": "integer"}, True),
+        ("lamp", {"type": "string", "format": "uuid"}, True),
+        ("lamp", {"type": "string", "example": "5daabc50-8451-43f6"}, True),
+        ("lamps", {"type": "array", "items": {"type": "integer"}}, True),
+        ("LampIDFK", {"type": "string"}, True),
+        ("lampid", {"type": "string"}, True),
+        ("lamp_id_or_slug", {"type": "string"}, True),
+        ("lamp", {"type": "string", "example": "the tall one"}, False),
+        ("lamps", {"type": "integer"}, False),
+        ("max_lamp", {"type": "integer"}, False),
+    ],
+)
+def test_a_value_that_is_named_for_a_thing_is_its_id_on_evidence(imported, key, schema, is_id):
+    shade = {"get": operation("shade", record(**{key: schema}))}
+    catalog = imported(
+        document(LAMPS | {"/bulbs": posting("fit", **{key: schema}), "/shade": shade})
+    )
+    assert ("lamps" in feeders(catalog, "fit", key)) is is_id
+    assert ("shade" in feeders(catalog, "drop", "id")) is is_id
+
+
+def test_a_page_number_is_no_pages_id(imported):
+    page = parameter("page") | {"schema": {"type": "integer"}}
+    pages = {"get": operation("pages", listing(record("id", "title")), page)}
+    catalog = imported(document({"/pages": pages, "/pages/{id}": ITEM}))
+    assert feeders(catalog, "pages", "page") == set()
+
+
+def test_an_owner_is_a_user(imported):
+    lamp = {"get": operation("lamp", record("id", owner={"type": "integer"}))}
+    catalog = imported(document({"/lamps/{id}": lamp, "/users/{id}": ITEM}))
+    assert feeders(catalog, "drop", "id") == {"lamp"}
+
+
+@pytest.mark.parametrize(
+    ("path", "refers"),
+    [
+        ("/rooms.close", True),
+        ("/rooms/freeze.json", True),
+        ("/closeRoom", True),
+        ("/rooms.create", False),
+        ("/rooms", False),
+    ],
+)
+def test_a_bare_id_names_the_paths_thing_unless_it_is_new(imported, path, refers):
+    rooms = {"get": operation("rooms", record(rooms=listing(record("id", "name"))))}
+    catalog = imported(
+        document({"/rooms.list": rooms, path: posting("act", id={"type": "string"})})
+    )
+    assert ("rooms" in feeders(catalog, "act", "id")) is refers
+
+
+def test_one_variable_name_is_the_key_of_each_collection(imported):
+    paths = {}
+    for things in ("lamps", "rooms"):
+        paths[f"/{things}"] = {"get": operation(things, listing(record("id", "name")))}
+        paths[f"/{things}/{{item_id}}"] = {"delete": operation(f"drop_{things}")}
+    catalog = imported(document(paths))
+    assert feeders(catalog, "drop_lamps", "item_id") == {"lamps"}
+    assert feeders(catalog, "drop_rooms", "item_id") == {"rooms"}
+
+
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [
+        ({}, "id"),
+        ({"example": {"data": [{"uid": "a1", "name": "Desk"}]}}, "uid"),
+        ({"examples": {"one": {"value": '[{"id": 1, "name": "Desk"}]'}}}, "id"),
+        ({"schema": listing(record("key", "name"))}, "key"),
+        ({"schema": record("count", _embedded=record(lamps=listing(record("id", "name"))))}, "id"),
+    ],
+)
+def test_a_list_that_is_barely_described_finds_things_by_name(imported, content, field):
+    responses = {"200": {"description": "OK", "content": {"application/json": content}}}
+    lamps = {"get": operation("lamps") | {"responses": responses}}
+    catalog = imported(document(LAMPS | {"/lamps": lamps}))
+    (supply,) = catalog.links.supplies(catalog.action("drop").input("id").type)
+    assert supply.fields == (field,)
+    assert supply.action.outputs[0].many
+    assert supply.action.input("named").wire.picks
+
+
+def test_a_duration_is_one(imported):
+    catalog = imported(
+        document({"/naps": posting("nap", length={"type": "string", "format": "duration"})})
+    )
+    assert catalog.action("nap").input("length").type.endswith("#duration")
+
+
+def test_the_share_of_linked_sequences_is_printed(tmp_path, capsys):
+    from benchmarks.links import main
+
+    (tmp_path / "home.json").write_text(json.dumps(document(LAMPS | {"/off": posting("off")})))
+    (tmp_path / "home.txt").write_text(
+        "lamp = GET /lamps\n\nDELETE /lamps/{id}\nbin [Desk](lamp)\nbin lamp [4](=id)\n"
+        "POST /off\nswitch [Desk](lamp) off\nNONE\npaint [Desk](lamp)\n"
+    )
+    main(tmp_path, tmp_path)
+    assert "| All: 0.500 | 1 | 2 |" in capsys.readouterr().out
+
+
 def test_a_link_is_believed(imported):
     source = operation("login", record(session=record("handle")))
     link = {"operationId": "use", "parameters": {"query.pass": "$response.body#/session/handle"}}

@@ -19,6 +19,9 @@ _SPELLINGS |= {"key": ("key", *IDS)}
 _RUN_TOGETHER = re.compile(r"(?i)\b(user|file)(name|path|id)")
 _AFTER_THE_ID = re.compile(r"\bid( ?fk| or \w+( \w+)?)$")
 _A_COUNT = re.compile(r"\b(number of|how many|count|max\w*|total|limit|amount|size|seconds?)\b")
+SETTINGS = {"page", "type", "order", "status", "state", "level", "version", "field", "parameter"}
+SETTINGS |= {"parent"}
+"""An API may have such things, and a number of that name is still seldom their id."""
 _AN_ID = re.compile(r"\d{5,}|(?=.*\d)[\da-fA-F-]{16,}")
 
 
@@ -62,5 +65,7 @@ def holds_ids(name: str, schema: Schema, description: str) -> bool:
     if (
         schema.type != "array" and noun(name) != as_words(name) and not name.endswith("is")
     ):  # as in `"comments": 3`
+        return False
+    if not SETTINGS.isdisjoint(singulars(name)[-1:]):
         return False
     return one.type == "integer" or bool(_AN_ID.fullmatch(one.example.text))

@@ -71,8 +71,12 @@ class Operation:
         return "".join(self.literals[-1:])
 
     @property
+    def topics(self) -> list[str]:
+        """What its path names, from the end: a room in /rooms.close and in /rooms/list."""
+        return list(filter(None, map(without_verbs, self.segments[::-1])))
+
+    @property
     def topic(self) -> str:
-        """The last thing that its path names, which is a room in /rooms.close and /rooms/list."""
         return next(filter(None, map(without_verbs, self.literals[::-1])), "")
 
     @property

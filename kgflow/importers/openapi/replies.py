@@ -106,10 +106,10 @@ def _is_a_list_all_the_same(operation: Operation) -> bool:
     asked = {noun(each.name) for each in operation.parameters if each.place == "query"}
     is_collection = not VARIABLE.search("".join(operation.segments[-1:]))
     is_paged = bool(asked & {"page", "offset"} and asked & {"per page", "page size", "limit"})
-    says_so = re.match(r"(?i)lists? |\w+ (all|a list of) ", operation.part["summary"].text)
+    starts_so = re.match(r"(?i)lists? |\w+ (all|a list of) ", operation.part["summary"].text)
     end = as_words(operation.subject).removesuffix(" json").rpartition(" ")[2]
     is_plural = noun(end) != end and end in as_words(operation.part["summary"].text).split()
-    says_so = says_so or end in ("list", "all") or (is_plural and "{" not in operation.path)
+    says_so = starts_so or end in ("list", "all") or (is_plural and "{" not in operation.path)
     is_record = Key(operation.topic, "id").holder(operation.reply) is not None
     return operation.lists or (
         operation.reads and is_collection and is_record and bool(is_paged or says_so)
