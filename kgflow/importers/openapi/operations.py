@@ -34,7 +34,7 @@ class Parameter:
     as_json: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Operation:
     method: str
     path: str

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 from kgflow.core.wire import json_path_step
 from kgflow.importers.openapi.identifiers import Key
@@ -51,14 +52,25 @@ class Place:
             )
 
 
+_KNOWN: WeakKeyDictionary[Operation, list[Place]] = WeakKeyDictionary()
+
+
 def main_parts(operation: Operation) -> list[Place]:
     """The reply, or what it wraps."""
+    if operation not in _KNOWN:
+        _KNOWN[operation] = _main_parts(operation)
+    return _KNOWN[operation]
+
+
+def _main_parts(operation: Operation) -> list[Place]:
     is_list = operation.reply.type == "array"
     whole = Place("", "$[*]" if is_list else "$", operation.reply.item, is_list)
     last = noun("".join(operation.segments[-1:]))
     parts = [whole]
     for _ in range(_ENVELOPES):
-        parts = [inner for outer in parts for inner in _unwrapped(outer, last)]
+        around, parts = parts, [inner for outer in parts for inner in _unwrapped(outer, last)]
+        if parts == around:
+            break
     if parts == [whole] and _is_a_list_all_the_same(operation):
         return [replace(whole, many=True)]
     return [replace(part, is_main=len(parts) == 1) for part in parts]
