@@ -17,8 +17,8 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # Each model trains on one thread, so the two run side by side.
-models: .venv/installed
-	printf 'default\noffline\n' | xargs -P 2 -n 1 $(BIN)/python -m recipes $(DATA)/utterances
+models: .venv/installed build/directory
+	printf 'default\noffline\n' | xargs -P 2 -n 1 $(BIN)/python -m recipes $(DATA) build/directory/api
 
 bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
@@ -30,12 +30,12 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.openapi $(DATA)
 
-evaluation: .venv/installed build/directory
+evaluation: .venv/installed
 	$(BIN)/python -m benchmarks.accuracy $(DATA)
 	$(BIN)/python -m benchmarks.paper $(DATA)/utterances
 	$(BIN)/python -m benchmarks.corrections $(DATA)
 	$(BIN)/python -m benchmarks.tasks $(DATA)/tasks/dev
-	$(BIN)/python -m benchmarks.directory build/directory/api $(DATA)/utterances
+	$(BIN)/python -m benchmarks.links $(DATA)/tasks/dev
 
 # Only its documents are used: nothing in the package is run.
 build/directory:

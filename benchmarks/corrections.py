@@ -12,8 +12,8 @@ from statistics import fmean
 import torch
 
 import kgflow
+from kgflow.learning.corrections import NOW, wiring_of
 from kgflow.learning.evaluation import MEASURES
-from kgflow.learning.pools import NOW, wiring_of
 from kgflow.learning.ratings import read_ratings
 from kgflow.networks.examples import Example, read_examples
 from kgflow.networks.grading import BEST, grade_by_key

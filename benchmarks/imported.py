@@ -1,7 +1,9 @@
 """How often an imported API gets the right calls, as a row of a table."""
 
+import gzip
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import kgflow
 from kgflow.learning.calls import Solved, read_requests
@@ -16,7 +18,11 @@ HEAD = (
 
 
 def imported(document: Path) -> kgflow.Catalog:
-    return kgflow.load(kgflow.import_api(document).to_graph())
+    with TemporaryDirectory() as folder:
+        if document.suffix == ".gz":
+            packed, document = document, Path(folder, document.stem)
+            document.write_bytes(gzip.decompress(packed.read_bytes()))
+        return kgflow.load(kgflow.import_api(document).to_graph())
 
 
 def api(document: Path, requests: Path, model: kgflow.Model) -> Api:

@@ -1,25 +1,19 @@
 """How many right sequences of calls an import links, and a sample of links to judge.
 
-python -m benchmarks.links TASKS             # NAME.jsonl beside NAME.json.gz
-python -m benchmarks.links CORPUS DOCUMENTS  # NAME.txt, and NAME.json with / for +
+python -m benchmarks.links TASKS, a folder with NAME.jsonl beside NAME.json.gz
 """
 
-import gzip
 import json
 import random
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import kgflow
+from benchmarks.imported import imported
 from kgflow.learning.calls import Solved
-
-_CALL = re.compile(r"[A-Z]+ /")
-_NOUN = re.compile(r"([\w-]+) = (.*)")
 
 
 class Calls(NamedTuple):
@@ -53,23 +47,6 @@ def in_tasks(path: Path) -> Iterator[Calls]:
             yield Calls(goal, frozenset(lookups), frozenset(lists if names >= len(lists) else ()))
 
 
-def in_corpus(path: Path) -> Iterator[Calls]:
-    """One for each clause."""
-    nouns: dict[str, str] = {}
-    goals: list[str] = []
-    for line in filter(None, path.read_text("utf-8").splitlines()):
-        if noun := _NOUN.fullmatch(line):
-            nouns |= {noun[1]: noun[2]} if _CALL.match(noun[2]) else {}
-        elif _CALL.match(line) or line == "NONE":
-            goals = [each for each in line.split(" ; ") if each != "NONE"]
-        else:
-            for goal, clause in zip(goals, line.split(" | "), strict=False):
-                used = re.findall(r"(?:\]\(>?| \+)([\w-]+)", clause)
-                named = re.findall(r"\]\(([\w-]+)[>)]", clause)
-                lookups, by_name = ({nouns[n] for n in of if n in nouns} for of in (used, named))
-                yield Calls(goal, frozenset(lookups - {goal}), frozenset(by_name))
-
-
 def gold_links(catalog: kgflow.Catalog, requests: Sequence[Solved]) -> list[bool]:
     """For each call that takes an id and follows another, whether that one can give it the id."""
     actions = {action.http: action for action in catalog.actions.values()}
@@ -96,29 +73,15 @@ def sample(catalog: kgflow.Catalog, count: int) -> list[str]:
     return lines
 
 
-def _imported(document: Path) -> kgflow.Catalog:
-    with TemporaryDirectory() as folder:
-        if document.suffix == ".gz":
-            text = gzip.decompress(document.read_bytes())
-            (document := Path(folder, document.stem)).write_bytes(text)
-        kgflow.import_api(document).save(turtle := Path(folder, "api.ttl"))
-        return kgflow.load(turtle)
-
-
-def main(folder: Path, documents: Path | None = None) -> None:
+def main(folder: Path) -> None:
     linked: list[bool] = []
     print("| API | Linked | Sequences of several calls |\n|---|---|---|")
-    for path in sorted(folder.glob("*.txt" if documents else "*.jsonl")):
-        if documents:
-            document, right = documents / f"{path.stem.replace('+', '/')}.json", in_corpus(path)
-        else:
-            document, right = path.with_suffix(".json.gz"), in_tasks(path)
-        if several := [calls for calls in right if calls.lookups]:
-            catalog = _imported(document)
-            linked += (own := [not any(faults(catalog, calls)) for calls in several])
-            print(f"| {path.stem} | {sum(own)} | {len(own)} |")
-    print(f"| All: {sum(linked) / max(len(linked), 1):.3f} | {sum(linked)} | {len(linked)} |")
+    for path in sorted(folder.glob("*.jsonl")):
+        catalog = imported(path.with_suffix(".json.gz"))
+        linked += (own := [not any(faults(catalog, c)) for c in in_tasks(path) if c.lookups])
+        print(f"| {path.stem} | {sum(own)} | {len(own)} |")
+    print(f"| All: {sum(linked) / len(linked):.3f} | {sum(linked)} | {len(linked)} |")
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:3]))
+    main(Path(sys.argv[1]))

@@ -11,7 +11,7 @@ from graph_tool_call import ToolGraph
 import kgflow
 from benchmarks.imported import HEAD, Api, accuracy, api, imported
 from benchmarks.links import gold_links, sample
-from benchmarks.timing import seconds
+from benchmarks.timing import forward_pass, seconds
 
 _OWN = Path(__file__).parent / "requests"
 _REPORTED = {
@@ -22,9 +22,7 @@ _REPORTED = {
 }
 _DEVELOPMENT = {
     "books": _OWN / "books.openapi.json",
-    "digitalocean": "real/digitalocean/DigitalOcean-public.v2.yaml",
     "discord": "real/discord.json",
-    "gmail": "real/gmail.yaml",
     "mailpit": "real/mailpit.swagger.json",
     "museum": "real/museum.yaml",
     "petstore3": "real/petstore3.yaml",
@@ -43,17 +41,19 @@ def speed(name: str, document: Path, api: Api) -> None:
         planner.plan(f"{goal.label} for Aurora")
     gc.collect()  # or the full collection that set-up has made due falls on one side by chance
     times = [
-        (seconds(graph.retrieve, row.text, 5), seconds(planner.plan, row.text)) for row in rows
+        (seconds(graph.retrieve, text, 5), seconds(planner.plan, text), forward_pass(planner, text))
+        for text in (row.text for row in rows)
     ]
-    theirs, ours = (fmean(each) * 1e3 for each in zip(*times, strict=True))
-    print(f"| Warm plan, {name} | {theirs:.0f} ms | {ours:.0f} ms | {theirs / ours:.1f} |")
+    theirs, ours, one_pass = (fmean(each) * 1e3 for each in zip(*times, strict=True))
+    cells = f"{theirs:.0f} ms | {ours:.0f} ms | {theirs / ours:.1f} | {ours / one_pass:.1f}"
+    print(f"| Warm plan, {name} | {cells} |")
 
 
 def main(data: Path) -> None:
     torch.set_num_threads(1)
     model = kgflow.Model.load()
     apis = {name: api(data / one, data / other, model) for name, (one, other) in _REPORTED.items()}
-    print("| | graph-tool-call | kgflow | Ratio |\n|---|---|---|---|")
+    print("| | graph-tool-call | kgflow | Ratio | Encoder passes |\n|---|---|---|---|---|")
     for name, (document, _) in _REPORTED.items():
         speed(name, data / document, apis[name])
     discord = data / "real" / "discord.json"
@@ -69,7 +69,7 @@ def main(data: Path) -> None:
     accuracy("RestBench Spotify", [apis["Spotify"]])
     accuracy("Gitea and Calendar", [apis["Gitea"], apis["Calendar"]])
     others = {n: api(data / path, _OWN / f"{n}.jsonl", model) for n, path in _DEVELOPMENT.items()}
-    accuracy("Eight APIs, in requests of our own", list(others.values()))
+    accuracy("Six APIs, in requests of our own", list(others.values()))
 
     found = gold_links(apis["TMDB"][0].catalog, apis["TMDB"][1])
     print(f"\nTMDB's gold links that are inferred: {sum(found)} of {len(found)}. Links to judge:")

@@ -5,27 +5,32 @@ import random
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 import kgflow
 from benchmarks.baselines import LanguageModel, PaperActionSearch, PaperRanker
-from kgflow.learning.pools import Pool, searched
-from kgflow.learning.train_ranker import SCHEDULE, train_ranker
+from kgflow.learning.corrections import NOW
 from kgflow.networks.descriptions import describe_action
 from kgflow.networks.examples import Example, read_examples
 from kgflow.networks.grading import BEST, GradedInputs, grade_by_overlap, ndcg, read_graded_inputs
-from kgflow.networks.ranker import FlowBatch, Ranker, Sequences
-from kgflow.networks.text import Batch
-from kgflow.networks.trainer import Trainer
-from kgflow.nlu.requests import Request
-from kgflow.planning.candidates import POOL
 from kgflow.planning.planner import Planner
-from kgflow.support.progress import silent
+from kgflow.planning.ranking import Ranking
+
+
+class Pool(NamedTuple):
+    """The search's first flows for a request's own goal, in its order."""
+
+    flows: list[kgflow.Flow]
+    grades: list[int]
+    scores: list[float]
+    """The ranker's."""
+
 
 Row = tuple[Example, Pool]
 Scorer = Callable[[Example, Pool], Sequence[float]]
@@ -76,13 +81,14 @@ def table_1(planners: dict[str, Planner], train: list, dev: list, test: list) ->
 
 def graded(planner: Planner, examples: list[Example], inputs: GradedInputs) -> list[Row]:
     """The pool that the planner would rank for each example's own goal."""
-    rows = []
-    for example, text in zip(
-        examples, planner.model.featurizer.texts([e.text for e in examples]), strict=True
-    ):
-        flows = searched(planner, text, example.goal, POOL)
-        grades = [grade_by_overlap(flow, example, planner.catalog, inputs) for flow in flows]
-        rows.append((example, Pool(text, flows, grades)))
+    rows, texts = [], planner.model.featurizer.encoded(each.text for each in examples)
+    for example in examples:
+        intent = planner.interpreter.intent_for(texts[example.text], example.goal)
+        (found,) = planner.candidates([intent], NOW)
+        ranked = Ranking(planner.model, planner.catalog, [found]).flows(found)
+        scores = {flow.steps: flow.score for flow in islice(ranked, len(found.first))}
+        grades = [grade_by_overlap(flow, example, planner.catalog, inputs) for flow in found.first]
+        rows.append((example, Pool(found.first, grades, [scores[f.steps] for f in found.first])))
     return rows
 
 
@@ -111,23 +117,6 @@ def paper_ranker(train: list[Row], dev: list[Row]) -> Scorer:
     return scorer
 
 
-def blind_ranker(planner: Planner, train: list[Row]) -> Scorer:
-    """kgflow's network, trained anew with every utterance blank and no costs from search."""
-    model = replace(planner.model, networks=copy.deepcopy(planner.model.networks))
-    model.networks.ranker = Ranker(model.featurizer.encoder.size)
-    (blank,) = model.featurizer.texts([""])
-    pools = [Pool(blank, [replace(f, score=0.0) for f in p.flows], p.grades) for _, p in train]
-    train_ranker(
-        Trainer(model, random.Random(0), silent), [(planner.catalog, p) for p in pools], SCHEDULE
-    )
-
-    def scorer(example: Example, pool: Pool) -> Tensor:
-        flows = [Sequences.of(flow.steps, planner.catalog, blank) for flow in pool.flows]
-        return model.networks.ranker(Batch.of([blank]), FlowBatch.of([flows], model.featurizer))
-
-    return scorer
-
-
 def commonest_best(train: list[Row]) -> Scorer:
     def shape(flow: kgflow.Flow) -> tuple:
         return tuple((s.action.iri, *((b.key, b.source) for b in s.inputs)) for s in flow.steps)
@@ -151,14 +140,8 @@ def table_2(planner: Planner, train: list[Row], dev: list[Row], test: list[Row])
         ],
         "The goal's commonest best flow": commonest_best(train),
         "The paper's ranker (its sizes, MSE)": paper_ranker(train, dev),
-        "kgflow's ranker, blind to the utterance": blind_ranker(planner, train),
-        "kgflow's ranker, without search costs": lambda e, pool: planner.ranking.scores(
-            pool.text, [flow.steps for flow in pool.flows]
-        ),
         "Search order, without the ranker": lambda e, pool: [-n for n in range(len(pool.flows))],
-        "kgflow": lambda e, pool: [
-            f.score for f in planner.ranking.rescore(pool.flows, [Request(e.goal, pool.text)])
-        ],
+        "kgflow": lambda e, pool: pool.scores,
         "The best flow of each pool": lambda e, pool: pool.grades,
     }
     print("\n| Flow ranking | P@1 | NDCG | NDCG@5 |\n|---|---|---|---|")

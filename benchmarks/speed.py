@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from statistics import fmean, median, quantiles
 
-from benchmarks.timing import process, seconds
+from benchmarks.timing import forward_pass, process, seconds
 
 UTTERANCE = "get me a taxi to my next meeting"
 _COLD_RUNS = 7
@@ -24,25 +24,15 @@ def cold() -> None:
 
 
 def warm(utterances: list[str]) -> None:
-    import numpy as np
-
     import kgflow
 
     planner = kgflow.Planner(kgflow.load())
-    encoder = planner.model.featurizer.encoder
-
-    def forward_pass(utterance: str) -> float:
-        """The network alone, without even its tokenizer."""
-        ids = np.array([encoder._tokenizer.encode(utterance).ids])
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        return seconds(encoder._session.run, None, feed)
-
     # Half warm the planner, and the half that is timed is new to it.
     for utterance in [UTTERANCE, *utterances[::2]]:
         planner.plan(utterance)
     for name, timed in (("new utterances", utterances[1::2]), (repr(UTTERANCE), [UTTERANCE] * 200)):
         passes, plans = zip(
-            *((forward_pass(u), seconds(planner.plan, u)) for u in timed), strict=True
+            *((forward_pass(planner, u), seconds(planner.plan, u)) for u in timed), strict=True
         )
         print(
             f"warm plan, {name}: mean {fmean(plans) * 1e3:.1f} ms "

@@ -23,3 +23,13 @@ def process(*arguments: str) -> tuple[float, float]:
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
     return time.perf_counter() - start, usage.ru_maxrss / MEGABYTE
+
+
+def forward_pass(planner, utterance: str) -> float:
+    """The seconds of the encoder's network alone, without even its tokenizer."""
+    import numpy as np
+
+    encoder = planner.model.featurizer.encoder
+    ids = np.array([encoder._tokenizer.encode(utterance).ids])
+    feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+    return seconds(encoder._session.run, None, feed)

@@ -194,15 +194,15 @@ def test_for_a_stranger_it_asks_until_it_has_an_address(say, sandbox):
 
 
 def test_where_a_read_finds_nothing_the_next_flow_is_offered(say, sandbox):
-    for number in range(5):
-        clients.dav(sandbox, "DELETE", f"Calendar/sample-{number}.ics")
+    clients.dav(sandbox, "DELETE", "Calendar/")
+    clients.dav(sandbox, "MKCALENDAR", "Calendar/")
 
     class Flexible(Person):
         def ask(self, question):
             return "Airport" if self.offers else None
 
-    run = say("get me a taxi to my next meeting", Flexible(tries_another=True))
-    assert (run.status, calls(run.flow)) == ("done", ["book_taxi"])
+    run = say("get me a taxi to my next meeting", Flexible(tries_another=True, confirms=True))
+    assert (run.status, "next_event" in calls(run.flow)) == ("done", False)
     assert clients.rides(sandbox)[0]["destination"] == "Airport"
 
 

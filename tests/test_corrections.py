@@ -116,16 +116,16 @@ def test_other_catalogs_and_goals_plan_as_before(assistant, bundled, garden):
 
 
 def test_a_correction_teaches_which_words_fill_an_input(assistant):
-    def destinations(flow):
-        return [b.phrase.text for b in flow.steps[-1].inputs if b.key == "destination" and b.phrase]
+    def pickups(flow):
+        return [b.phrase.text for b in flow.steps[-1].inputs if b.key == "pickup" and b.phrase]
 
     plan = assistant.plan("Bern taxi please", k=8)
-    assert destinations(plan.flows[0]) == []
-    right = next(flow for flow in plan.flows if destinations(flow) == ["Bern"])
+    assert pickups(plan.flows[0]) == []
+    right = next(flow for flow in plan.flows if pickups(flow) == ["Bern"])
     pupil = taught(assistant, kgflow.mark_right(plan, right))
-    assert destinations(pupil.plan("Bern taxi please").flows[0]) == ["Bern"]
-    assert destinations(pupil.plan("Basel taxi please").flows[0]) == ["Basel"]
-    assert destinations(pupil.plan("pick me up from the airport").flows[0]) == []
+    assert pickups(pupil.plan("Bern taxi please").flows[0]) == ["Bern"]
+    assert pickups(pupil.plan("Basel taxi please").flows[0]) == ["Basel"]
+    assert pickups(pupil.plan("get me a taxi to the airport").flows[0]) == []
 
 
 def test_a_correction_teaches_the_look_ups_of_an_imported_api(books, default_model):

@@ -108,9 +108,9 @@ def planner(catalog, default_model):
 
 @pytest.fixture
 def do(planner, server, gitea):
-    def run(utterance):
+    def run(utterance, person=None, planner=planner):
         accounts = kgflow.Accounts([kgflow.Account("gitea", server, *LOGIN)])
-        done = kgflow.Runner(planner.catalog, Person(), accounts=accounts).run(
+        done = kgflow.Runner(planner.catalog, person or Person(), accounts=accounts).run(
             planner.plan(utterance)
         )
         found = results(done)
@@ -151,16 +151,79 @@ def test_moving_an_issue_to_a_milestone(do, gitea):
     assert (issue["title"], issue["milestone"]["title"]) == ("Typo in the footer", "Spring launch")
 
 
-def test_adding_to_a_team_and_listing_it(do):
-    do("add the user mrossi to the designers team of the organization acme")
+def test_a_correction_mends_adding_to_a_team(do, planner, tmp_path):
+    def looks_in_the_organization(flow):
+        return [step.action.name for step in flow.steps] == ["orgListTeams", "orgAddTeamMember"]
+
+    sentence = "add the user {} to the designers team of the organization acme".format
+    plan = planner.plan(sentence("akhan"), k=8)
+    right = next(filter(looks_in_the_organization, plan.flows))
+    ratings = kgflow.mark_right(plan, right, tmp_path / "ratings.jsonl")
+    model = kgflow.train(planner.catalog, ratings=ratings, base=planner.model)
+    do(sentence("mrossi"), planner=kgflow.Planner(planner.catalog, model=model))
     assert [each["login"] for each in do("who is on the designers team at acme?")] == ["mrossi"]
 
 
 def test_deleting_a_file_with_the_sha_that_a_read_gives(do, gitea):
-    do("delete the file notes.md from acme/web")
+    # The first flow takes the path for a folder's, and finds nothing there.
+    person = Person(picks=["notes.md"], tries_another=True, confirms=True)
+    do("delete the file notes.md from acme/web", person)
     assert [each["name"] for each in gitea("GET", "~/contents")] == ["README.md"]
 
 
 def test_it_validates_and_declines_a_pizza(catalog, planner):
     assert kgflow.validate(catalog).findings == ()
     assert planner.plan("Order me a pizza").status == "out_of_scope"
+
+
+@pytest.fixture
+def changes(planner, server, gitea):
+    """The writes that a sentence makes with consent, where nobody confirms doubts."""
+
+    def run(utterance):
+        accounts, person = kgflow.Accounts([kgflow.Account("gitea", server, *LOGIN)]), Person()
+        if (plan := planner.plan(utterance)).flows:
+            kgflow.Runner(planner.catalog, person, accounts=accounts).run(plan)
+        return [call.step.action.http for call in person.previews]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "utterance",
+    [
+        "did anyone delete the main branch in acme/web?",
+        "delete the old builds in acme/web",
+        "leave the organization acme",
+        "delete all milestones in acme/web except the latest",
+        "remove the milestone from issue 4 in acme/web",
+        "close issue 3 in acme/web if it has no comments",
+        "what's still open in the milestone Spring launch of acme/web?",
+    ],
+)
+def test_a_sentence_near_a_write_changes_nothing(changes, utterance):
+    assert changes(utterance) == []
+
+
+@pytest.mark.parametrize(
+    ("utterance", "right"),
+    [
+        ("reopen issue 1 in acme/web", {}),
+        ('rename issue 1 in acme/web to "Onboarding"', {"title": "Onboarding"}),
+        ("also assign keeper to issue 1 in acme/web", {"assignees": ["keeper"]}),
+        ("label issue 1 in acme/web as urgent and blocker", {"labels": ["blocker", "urgent"]}),
+        ('comment "Duplicate of #2" on issue 1 in acme/web and close it', {"state": "closed"}),
+    ],
+)
+def test_an_issue_is_changed_as_said_or_not_at_all(changes, gitea, utterance, right):
+    def state():
+        issue = gitea("GET", "~/issues/1")
+        return {key: issue[key] for key in ("title", "body", "state")} | {
+            "assignees": [each["login"] for each in issue["assignees"] or ()],
+            "labels": sorted(each["name"] for each in issue["labels"]),
+            "issues": len(gitea("GET", "~/issues?state=all")),
+        }
+
+    before = state()
+    wrote = changes(utterance)
+    assert state() == before | (right if wrote else {})

@@ -135,7 +135,7 @@ def test_a_catalog_is_embedded_once_and_a_damaged_cache_is_rebuilt(turtle, tmp_p
         return max(totals)
 
     first, again, edited = map(embedded, ("mow the lawn", "mow the lawn", "rake leaves"))
-    assert (first, again, edited) == (151, 0, 2)  # the two new words
+    assert (first, again, edited) == (151, 0, 1)
     (cache,) = Path(os.environ["KGFLOW_CACHE"]).iterdir()
     cache.write_bytes(b"damaged" * 1000)
     assert [embedded("rake leaves"), embedded("rake leaves")] == [151, 0]

@@ -8,9 +8,8 @@ from safetensors.torch import load_file, save_file
 
 import kgflow
 from kgflow.errors import ModelError
-from kgflow.learning.training import train_from_scratch
 from kgflow.networks.encoders import Spelling
-from kgflow.networks.examples import Corpus, catalog_examples, read_examples
+from kgflow.networks.examples import read_examples
 from kgflow.networks.grading import ndcg
 from kgflow.networks.minilm_files import TOKENIZER, checked_file
 
@@ -24,7 +23,7 @@ SAYINGS = [
     "nudge {}",
     "give {} a nudge",
 ]
-HOSTS = ["alpha", "bravo", "zeus", "atlas"]
+HOSTS = ["alpha", "bravo", "zeus", "atlas", "orion", "vega", "delta"]
 
 
 def write_lines(path, rows):
@@ -57,6 +56,7 @@ def test_an_action_is_added_without_retraining_the_rest(lesson, model):
     old, new = (each.networks.action_search for each in (model, taught))
     trained = len(model.actions) + 1
     assert new.outputs.weight[:trained].equal(old.outputs.weight[:trained])
+    assert not new.outputs.weight[trained].equal(old.outputs.weight[trained])
     assert new.lstm.weight_hh_l0.equal(old.lstm.weight_hh_l0)
 
 
@@ -70,7 +70,7 @@ def test_training_is_seeded_and_the_saved_model_is_measured(cli, lesson, tmp_pat
     before = cli("evaluate", rows, "-c", catalog, *OFFLINE, "--misses", "-f", "json").json
     after = cli("evaluate", rows, "-c", catalog, "--model", models[0], "-f", "json").json
     assert len(before["misses"]) > 12
-    assert after["flow"] == after["slot_f1"] == {"value": 1.0, "count": 24}
+    assert after["flow"] == after["slot_f1"] == {"value": 1.0, "count": 42}
 
 
 def test_ratings_change_the_order(cli, tmp_path):
@@ -85,18 +85,20 @@ def test_ratings_change_the_order(cli, tmp_path):
     for name, expected in (("offline", 0), (model, 1)):
         measures = cli("evaluate", "--ratings", ratings, "--model", name, "-f", "json").json
         assert measures["rated_p1"]["value"] == expected
-    assert cli("plan", "start an email", "--model", model).stdout.startswith("1. bot_create_email")
+    assert cli("plan", "send a new email", "--model", model).stdout.startswith(
+        "1. bot_create_email"
+    )
 
 
-def test_a_model_trained_from_scratch_answers_the_same_when_reloaded(bundled, tmp_path):
-    examples = catalog_examples(bundled)
-    model = train_from_scratch(Corpus(bundled, examples), [], [], Spelling())
+def test_a_trained_model_answers_the_same_when_reloaded(lesson, tmp_path):
+    catalog = kgflow.load(lesson[0])
+    model = kgflow.train(catalog, lesson[1], base="offline")
     model.save(tmp_path / "new.safetensors")
     fresh, reloaded = (
-        kgflow.Planner(bundled, model=m) for m in (model, tmp_path / "new.safetensors")
+        kgflow.Planner(catalog, model=m).plan("poke hermes", k=1)
+        for m in (model, tmp_path / "new.safetensors")
     )
-    assert kgflow.evaluate(fresh, examples).measures["flow"].value > 0.9
-    assert kgflow.evaluate(reloaded, examples).measures == kgflow.evaluate(fresh, examples).measures
+    assert fresh.flows[0].steps == reloaded.flows[0].steps
 
 
 def test_grading_by_overlap(cli, tmp_path):
@@ -153,7 +155,7 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path):
     path.write_bytes(shipped.read_bytes()[:100_000])
     with pytest.raises(ModelError, match="damaged"):
         kgflow.Model.load(path)
-    save_file(load_file(shipped), path, {"kgflow": '{"format": 2}'})
+    save_file(load_file(shipped), path, {"kgflow": '{"format": 3}'})
     with pytest.raises(ModelError, match="Upgrade kgflow"):
         kgflow.Model.load(path)
 

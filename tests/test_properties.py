@@ -133,7 +133,8 @@ def catalogs(draw):
         inputs = draw(st.lists(st.tuples(types, st.sampled_from(TRAITS)), max_size=2))
         output = port("out", draw(types), draw(st.sampled_from(TRAITS[:2])))
         text += f""":a{number} a kgf:Action ; kgf:function "a{number}" ; kgf:output {output} ;
-            kgf:readOnly {json.dumps(number > 0 or draw(st.booleans()))} ;"""
+            kgf:readOnly {json.dumps(number > 0 or draw(st.booleans()))} ;
+            kgf:helper {json.dumps(number > 0 and draw(st.booleans()))} ;"""
         text += "".join(f"kgf:input {port(f'k{n}', *each)} ;" for n, each in enumerate(inputs))
         text += "."
     return kgflow.load(rdflib.Graph().parse(data=text, format="turtle"))
@@ -181,6 +182,13 @@ def test_every_flow_runs_conforms_and_survives_rdf(catalog):
         run = runner.run(flow)
         assert run.status == "done", run.reason
         assert called == [step.action for step in flow.steps]
+
+
+@settings(max_examples=60, phases=[Phase.generate], suppress_health_check=[HealthCheck.too_slow])
+@given(catalogs(), st.sampled_from(["do it", "a0 for Ana and 12", "show the box of the crate"]))
+def test_plan_with_a_goal_finds_a_flow_wherever_flows_does(default_model, catalog, utterance):
+    plan = kgflow.Planner(catalog, model=default_model).plan(utterance, goal="a0", k=1)
+    assert plan.flows or not kgflow.flows(catalog, goal="a0", k=1).flows
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False) | st.integers() | st.booleans() | st.text())

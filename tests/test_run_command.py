@@ -88,7 +88,7 @@ def test_a_sandbox_that_stays_keeps_what_a_run_changed(cli):
     assert servers.returncode == 0
 
 
-TAXI = "get me a taxi to my next meeting"
+TAXI = "taxi from Basel to Bern"
 
 
 def saved_choices(path=None):
@@ -97,10 +97,10 @@ def saved_choices(path=None):
 
 
 def test_a_flow_is_chosen_by_number_and_saved(cli, configured):
-    cli("run", TAXI, "--yes")
+    first = cli("run", TAXI, "--yes", "-f", "json")
     assert saved_choices() == []
     done = cli("run", TAXI, "--yes", "--flow", 2, "-f", "json")
-    assert "time" in done.json["calls"][-1]["inputs"]
+    assert done.json["calls"][-1]["inputs"] != first.json["calls"][-1]["inputs"]
     assert os.environ["KGFLOW_RATINGS"] in done.stderr
     assert [each.ratings for each in saved_choices()] == [(3, 5)]
 

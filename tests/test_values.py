@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kgflow import KGF
+from kgflow.core.action import Type
 from kgflow.text import parsers
 from kgflow.text.moments import Clock
 
@@ -184,7 +186,7 @@ def test_numbers_choices_and_flags():
         1200.5,
         None,
     ]
-    choices = ("Economy", "Premium Economy", "2")
+    choices = Type(KGF.Cabin, "cabin", choices=("Economy", "Premium Economy", "2"))
     read = [
         parsers.read_choice(t, choices)
         for t in ("economy", "premium economy class", "two", "first")

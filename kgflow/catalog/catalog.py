@@ -1,9 +1,8 @@
 """A loaded catalog: its actions and types, and SPARQL over it."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from copy import copy
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 
 import pyoxigraph as ox
@@ -15,7 +14,7 @@ from kgflow.catalog import sparql
 from kgflow.catalog.compiler import Compiler
 from kgflow.catalog.links import Links
 from kgflow.catalog.names import Names
-from kgflow.core.action import Action, Supply, Type
+from kgflow.core.action import Action, Type
 from kgflow.support.terms import to_graph, to_oxigraph
 
 
@@ -67,22 +66,6 @@ class Catalog:
     ) -> "Catalog":
         """A catalog with all that these need. Of one in a store, only that much is fetched."""
         return self
-
-    def narrowed(self, actions: Collection[Action], supplies: Collection[Supply]) -> "Catalog":
-        """A view in which only these actions, and these supplies of others, feed anything."""
-        view = copy(self)
-        view.links = copy(self.links)
-        kept = {*actions, *(each.action for each in supplies)}
-
-        def narrowed(type: URIRef) -> tuple[Supply, ...]:
-            if kept.isdisjoint(self.links.producers(type)):
-                return ()
-            own = sorted(kept, key=lambda action: str(action.iri))
-            every = (Supply(a, *source) for a in own for source in self.links.sources(a, type))
-            return tuple(each for each in every if each.action in actions or each in supplies)
-
-        view.links.supplies = cache(narrowed)
-        return view
 
     def type_iri(self, name: str) -> URIRef:
         """The class with this IRI, prefixed name or unique local name.

@@ -1,6 +1,7 @@
 """From triples to frozen actions and types, once, so that search never sees RDF."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 import pyoxigraph as ox
@@ -10,11 +11,12 @@ from kgflow.catalog import sparql
 from kgflow.catalog.bindings import WIRE_TERMS, Bindings, input_faults
 from kgflow.catalog.inheritance import Inheritance
 from kgflow.catalog.statements import MalformedError, Statements, as_iri, as_text, as_value
-from kgflow.core.action import Action, Port, Type
+from kgflow.core.action import Action, Port, Type, Value
 from kgflow.namespace import KGF, as_words, local_name
 from kgflow.support.terms import Term
 
-_VALUED_TRAITS = ("kgf:choice", "kgf:datatype")
+_VALUED_TRAITS = ("kgf:choice", "kgf:datatype", "owl:oneOf")
+_LABELS = ("rdfs:label", "skos:prefLabel", "skos:altLabel")
 _FLAG_TRAITS = ("kgf:opaque", "kgf:past")
 _TEXTS = ("rdfs:label", "rdfs:comment", "skos:prefLabel", "skos:definition")
 _PORT_DETAILS = ("kgf:optional", "kgf:many", "kgf:default", "kgf:unit", *_TEXTS, *WIRE_TERMS)
@@ -102,19 +104,37 @@ class Compiler:
         # A nearer field replaces a farther.
         for owner in reversed(self._field_owners.get(node, ())):
             fields |= {port.key: port for port in self._ports(self._said.all(owner, "kgf:field"))}
-        choices, datatypes = (self._inherited(node, trait) for trait in _VALUED_TRAITS)
+        choices, datatypes = (self._inherited(node, trait) for trait in _VALUED_TRAITS[:2])
         if len(datatypes) > 1:
             raise MalformedError
+        values = {each: self._value_of(each) for each in choices or self._members(node)}
+        names = {(values[each], name) for each in values for name in self._names(each)}
         return Type(
             iri,
             self._said.label(node) or as_words(local_name(iri)),
             self._said.description(node),
             fields=tuple(fields[key] for key in sorted(fields)),
-            choices=tuple(sorted(map(as_value, choices), key=str)),
+            choices=tuple(sorted(set(values.values()), key=str)),
             datatype=as_iri(datatypes[0]) if datatypes else _own_datatype(iri),
             opaque=node in self._flagged["kgf:opaque"],
             past=node in self._flagged["kgf:past"],
+            synonyms=tuple(sorted(names, key=str)),
         )
+
+    def _members(self, node: Term) -> list[Term]:
+        """Those of an owl:oneOf, where each has a notation to send."""
+        cells = self._inherited(node, "owl:oneOf")[:1]
+        for cell in cells:
+            cells += [each for each in self._said.all(cell, "rdf:rest") if each not in cells]
+        members = [each for cell in cells for each in self._said.all(cell, "rdf:first")]
+        return members if all(self._said.all(each, "skos:notation") for each in members) else []
+
+    def _value_of(self, choice: Term) -> Value:
+        return min(map(as_value, self._said.all(choice, "skos:notation") or [choice]), key=str)
+
+    def _names(self, choice: Term) -> Iterator[str]:
+        labels = (each for label in _LABELS for each in self._said.all(choice, label))
+        return (each.value for each in labels if isinstance(each, ox.Literal) and each.value)
 
     def _inherited(self, node: Term, trait: str) -> list[Term]:
         nearest = self._owner[trait].get(node)

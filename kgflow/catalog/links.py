@@ -27,6 +27,8 @@ class Links:
         self.fits = cache(self._fits)
         self.supplies = cache(self._supplies)
         self.producers = cache(lambda type: frozenset(each.action for each in self.supplies(type)))
+        self.lookups = cache(self._lookups)
+        self.scope = cache(self._scope)
         self.sources = cache(self._sources)
         self.twins = cache(self._twins)
         self._subtypes = cache(self._subtypes_of)
@@ -51,6 +53,12 @@ class Links:
             if each.opaque or (iri in fields and not each.complex and not each.choices)
             if not str(iri).startswith(XSD_OR_RDF)
         )
+
+    def is_own(self, supply: Supply, type: URIRef) -> bool:
+        """Whether a key is that of the record which has it, and refers to no other thing."""
+        record = self._types[supply.action.output(supply.output).type]
+        thing = self._types[type].label.split()[:-1]
+        return len(supply.fields) <= 1 and not set(thing).isdisjoint(record.label.split())
 
     def same(self, one: URIRef, other: URIRef) -> bool:
         """Whether two classes are one, or equivalent."""
@@ -99,6 +107,30 @@ class Links:
             output = action.output(row["output"].value)
             supplies += [Supply(action, output.key, way) for way in self.routes(output.type, type)]
         return tuple(supplies)
+
+    def _lookups(self, type: URIRef) -> dict[Action, bool]:
+        """The actions that may be called unasked for a type, and whether it is their own key."""
+
+        def is_circular(supply: Supply) -> bool:
+            """A repository's forks are repositories, but its issues only repeat its name."""
+            needs_it = any(port.required and port.type == type for port in supply.action.inputs)
+            return needs_it and bool(supply.action.http) and not self.is_own(supply, type)
+
+        usable = (s for s in self.supplies(type) if s.action.may_supply and not is_circular(s))
+        lookups: dict[Action, bool] = {}
+        for supply in sorted(usable, key=lambda each: len(each.fields)):
+            lookups[supply.action] = lookups.get(supply.action) or self.is_own(supply, type)
+        return lookups
+
+    def _scope(self, action: Action) -> tuple[str, ...]:
+        """The keys of the inputs that say where an action acts: of each type, the first."""
+        path = action.http or ""
+        in_path = sorted((path.find(f"{{{p.key}}}"), p.key, p) for p in action.inputs)
+        ports = [port for place, _, port in in_path if place >= 0 and self.is_key(port.type)]
+        ids = [p for p in action.inputs if path and p.required and self._types[p.type].opaque]
+        ports += [p for p in ids if not p.many and sum(p.type == each.type for each in ids) == 1]
+        firsts = {port.type: port.key for port in reversed(ports)}
+        return tuple(dict.fromkeys(port.key for port in ports if firsts[port.type] == port.key))
 
     def _sources(self, action: Action, type: URIRef) -> list[tuple[str, Route]]:
         """Those of one action."""

@@ -60,7 +60,7 @@ def unknown_marks(store: ox.Store) -> Iterator[tuple[object, str]]:
     cues = {local_name(str(quad.subject).strip("<>")) for quad in statements(KGF.output)}
     for quad in statements(KGF.example):
         _, marks = unmark(quad.object.value if isinstance(quad.object, ox.Literal) else "")
-        for name in (mark.slots[0] for mark in marks):
+        for name in (mark.name for mark in marks):
             if name not in keys and not set(name.split(".", 1)) <= keys | cues:
                 hint = did_you_mean(name, keys) or " Use the key of an input."
                 yield quad.subject, f'An example marks "{name}", which is no key.{hint}'

@@ -53,7 +53,7 @@ def train(
       {"text": "drop [Maria](name) a line", "intent": "send_email"}
       {"text": "tell me a joke", "intent": "out_of_scope"}
     """
-    from kgflow.learning.teaching import unlearned
+    from kgflow.learning.corrections import unlearned
 
     if not files and not ratings:
         ratings = click.get_current_context().params["ratings"] = (_saved_ratings(),)
@@ -167,10 +167,10 @@ def _read_ratings(path: str, catalog: kgflow.Catalog) -> list[Ratings]:
 def _note_foreign_slots(catalog: kgflow.Catalog, examples: Sequence[Example], effect: str) -> None:
     slot_maps = {goal: SlotMap(catalog, goal) for goal in {each.goal for each in examples} if goal}
     foreign = Counter(
-        mark.slots[0]
+        mark.name
         for example in examples
         for mark in example.marks
-        if example.goal and not slot_maps[example.goal].named(mark.slots[0])
+        if example.goal and not slot_maps[example.goal].named(mark.name)
     )
     if foreign:
         names = ", ".join(f"{name} ({count})" for name, count in foreign.most_common(8))

@@ -20,7 +20,7 @@ from kgflow.errors import InputError
 from kgflow.formats.doubts import doubt_notes
 from kgflow.formats.json import plan_json
 from kgflow.formats.serializing import FORMATS, serialize
-from kgflow.formats.text import plan_text, printable
+from kgflow.formats.text import left_out_notes, plan_text, printable
 from kgflow.support.files import decode, read_bytes, read_stream
 
 
@@ -140,7 +140,7 @@ def _render(
 
 def _remark(answer: Plan, explain: bool) -> None:
     """Only text and JSON have a place for these, and they must not go unsaid."""
-    remarks = [f'Left out "{part.phrase.text}": {part.reason}' for part in answer.left_out]
+    remarks = left_out_notes(answer)
     remarks += [f"Dropped by {each.shape}: {each.message}" for each in answer.dropped if explain]
     if not answer.complete:
         remarks.append("The search reached its limit.")

@@ -19,7 +19,7 @@ from kgflow.core.flow import Plan
 from kgflow.core.run import CALL_TIMEOUT, Outcome, Run, RunStatus
 from kgflow.formats.json import plan_json
 from kgflow.formats.runs import results_text, run_json
-from kgflow.formats.text import plan_text
+from kgflow.formats.text import left_out_notes, plan_text
 
 if TYPE_CHECKING:
     from kgflow.execution.history import History
@@ -178,10 +178,8 @@ def _announce(plan: Plan, history: "History", format: str, output: Path | None) 
         sys.exit(1)
     for id in history.unsettled():
         note(f"Run {id} has a write whose outcome is unknown. Settle it with --resume {id}.")
-    doubted = [doubt.phrase for doubt in plan.flows[0].doubts if doubt.phrase]
-    for part in plan.left_out:
-        if not any(part.phrase.overlaps(each.start, each.end) for each in doubted):
-            note(f'Left out "{part.phrase.text}": {part.reason}')
+    for remark in left_out_notes(plan):
+        note(remark)
 
 
 def _finish(run: Run, format: str, output: Path | None, *, sandbox: bool, attended: bool) -> None:

@@ -50,7 +50,7 @@ def previous_event(context: Context, title: str = "", attendee: Sequence[str] = 
 def event_attendees(context: Context, event: Record) -> list[str]:
     """Its organizer too, and not the user."""
     own = own_aliases(context)
-    everyone = filter(None, [*event["attendees"], event["organizer"]])
+    everyone = dict.fromkeys(filter(None, [*event["attendees"], event["organizer"]]))
     return [address for address in everyone if address.lower() not in own]
 
 

@@ -83,6 +83,8 @@ def create_event(
     for name, moment in (("DTSTART", period.start), ("DTEND", period.end)):
         timed = not period.whole_days
         event.add(name, moment.astimezone(_zone(moment, repeat)) if timed else moment.date())
+    if period.whole_days:  # a birthday must not make the whole day busy
+        event.add("TRANSP", "TRANSPARENT")
     if repeat:
         event.add("RRULE", vRecur.from_ical(repeat))
     if location:

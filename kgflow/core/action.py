@@ -1,6 +1,5 @@
 """What a catalog describes, as frozen objects: types, ports and actions."""
 
-import re
 from dataclasses import dataclass, field
 
 from rdflib import URIRef
@@ -42,6 +41,11 @@ class Type:
     datatype: URIRef | None = None
     opaque: bool = False
     past: bool = False
+    synonyms: tuple[tuple[Value, str], ...] = ()
+    """Each other name for one of its choices."""
+
+    def names_of(self, choice: Value) -> list[str]:
+        return [str(choice), *(name for value, name in self.synonyms if value == choice)]
 
     @property
     def complex(self) -> bool:
@@ -75,13 +79,13 @@ class Action:
         return local_name(self.iri)
 
     @property
+    def is_imported(self) -> bool:
+        return isinstance(self.binding, Http) and bool(self.binding.service.document)
+
+    @property
     def http(self) -> str | None:
         """The method and the path, as an API's own documents spell them."""
-        if not isinstance(self.binding, Http):
-            return None
-        path = re.sub(r"\{[?&][^}]*\}", "", self.binding.path)
-        path = re.sub(r"\{[.;]?([^}*]*)\*?\}", r"{\1}", path)
-        return f"{self.binding.method} {path}"
+        return self.binding.call if isinstance(self.binding, Http) else None
 
     @property
     def writes(self) -> bool:

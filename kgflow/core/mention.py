@@ -8,9 +8,6 @@ from rdflib import URIRef
 from kgflow.core.action import Action, Port, Value
 from kgflow.core.step import Phrase
 
-UNSAID = Phrase("", 0, 0)
-"""Of a mention that the utterance only implies."""
-
 
 @dataclass(frozen=True, slots=True)
 class Slot:
@@ -27,11 +24,6 @@ class Slot:
     action: Action = field(compare=False)
     port: Port | None = field(compare=False, default=None)
     role_port: Port | None = field(compare=False, default=None)
-
-    @classmethod
-    def of(cls, action: Action, port: Port | None, role: Port | None) -> "Slot":
-        key, subject = (port.key, port.type) if port else (action.name, action.iri)
-        return cls(role.key if role else None, key, subject, action, port, role)
 
     @property
     def name(self) -> str:
@@ -58,5 +50,5 @@ class Mention:
     ignored: float
     goal: int = 0
     """Which of the problem's goals the words belong to."""
-    shared: bool = False
-    """Whether every step that has one of its slots may read it."""
+    least: float = 0.0
+    """The cost of the likeliest choice itself."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Place(StrEnum):
@@ -115,9 +116,18 @@ class Http:
         return (Place.QUERY, key) if in_query else (Place.BODY, json_pointer([key]))
 
     @property
+    def call(self) -> str:
+        return f"{self.method} {_as_documented(self.path)}"
+
+    @property
     def changes_state(self) -> bool:
         """Whatever the catalog claims. A POST may be a search, so there the catalog decides."""
         return self.method in ("PUT", "PATCH", "DELETE")
+
+
+@lru_cache(maxsize=200_000)
+def _as_documented(template: str) -> str:
+    return re.sub(r"\{[.;]?([^}*]*)\*?\}", r"{\1}", re.sub(r"\{[?&][^}]*\}", "", template))
 
 
 def plain_path(path: str) -> str:

@@ -57,7 +57,8 @@ def parse_answer(text: str, port: Port, type: Type, now: datetime, day: str = ""
                 None if flag is None else parsers.read_flag("" if flag else "no", "", type.choices)
             )
         case Kind.CHOICE:
-            spelt = (each for each in type.choices if str(each).lower() == text.strip().lower())
+            said = text.strip().lower()
+            spelt = (each for each in type.choices if said in map(str.lower, type.names_of(each)))
             return text if text in type.choices else next(spelt, None)
     return as_declared(text, type) if text.strip() else None
 

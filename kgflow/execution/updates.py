@@ -44,7 +44,9 @@ def update_of(action: Action, catalog: Catalog) -> Update | None:
     if_match = next(filter(_is_if_match, action.inputs), None)
     fields = [port for port in body_inputs(action) if not _is_constant(port, catalog)]
     replacing = replaces(action, catalog)
-    is_update = replacing or (http.method != "DELETE" and says_update(action))
+    is_update = (
+        replacing or http.method == "PATCH" or (http.method != "DELETE" and says_update(action))
+    )
     must_change = bool(fields) and is_update and not may_create(action)
     reader = None
     if replacing:

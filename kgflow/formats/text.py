@@ -60,7 +60,7 @@ def _plan_lines(plan: Plan, *, explain: bool) -> Iterator[Text]:
         yield Text.assemble((f"{rank}. {_chain(flow)}", "bold"), (f"  ({measure})", "dim"))
         yield from _flow_lines(flow)
 
-    notes = [f'Left out "{part.phrase.text}": {part.reason}' for part in plan.left_out]
+    notes = left_out_notes(plan)
     if plan.flows and not plan.complete:
         notes.append("The search reached its limit, so there may be better flows than these.")
     if notes:
@@ -107,3 +107,13 @@ def _step_line(step: Step) -> Text:
     if step.action.writes:
         line.append("  [writes]", "red")
     return line
+
+
+def left_out_notes(plan: Plan) -> list[str]:
+    """For the words that no doubt of the first flow quotes already."""
+    quoted = [doubt.phrase for flow in plan.flows[:1] for doubt in flow.doubts if doubt.phrase]
+    return [
+        f'Left out "{part.phrase.text}": {part.reason}'
+        for part in plan.left_out
+        if not any(part.phrase.overlaps(each.start, each.end) for each in quoted)
+    ]

@@ -1,6 +1,5 @@
 """How well a planner does on annotated utterances and on rated flows."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from statistics import fmean
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow, Plan, Status
 from kgflow.learning.calls import Solved, grade_doubts, grade_plan, read_requests
-from kgflow.learning.pools import NOW, Pool, rated_pool
+from kgflow.learning.corrections import NOW, wiring_of
 from kgflow.learning.ratings import Ratings, read_ratings
 from kgflow.networks.examples import Example
 from kgflow.networks.grading import (
@@ -22,7 +21,6 @@ from kgflow.networks.grading import (
     ndcg,
     readings,
 )
-from kgflow.nlu.requests import Request
 from kgflow.planning.planner import Planner
 from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent
@@ -49,7 +47,7 @@ MEASURES = {
     "rated_ndcg": "Rated flows: NDCG",
     "rated_ndcg5": "Rated flows: NDCG@5",
 }
-_TOP = 5
+_TOP, _RATED = 5, 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +152,7 @@ def evaluate(
 
 def _likeliest_goal(planner: Planner, utterance: str) -> Action:
     (text,) = planner.model.featurizer.texts([utterance])
-    return planner.interpreter.goals.intent(text).goals[0][0]
+    return planner.interpreter.intent(text).goals[0][0]
 
 
 def _span_counts(
@@ -171,23 +169,14 @@ def _span_counts(
 
 
 def _ratings_in_ranked_order(planner: Planner, ratings: Sequence[Ratings]) -> Iterator[list[int]]:
+    """The plan's flows come first, then those for each rated goal, and last what neither has."""
     for rated in ratings:
         if len(rated.flows) < 2:  # one flow alone is in order whatever the planner does
             continue
-        (text,) = planner.model.featurizer.texts([rated.utterance])
-        pool = rated_pool(planner, text, rated.flows, rated.ratings)
-        scores = _planned_scores(planner, pool)
-        # Of two flows with one score, the worse is taken to come first.
-        yield [grade for _, grade in sorted(zip((-s for s in scores), pool.grades, strict=True))]
-
-
-def _planned_scores(planner: Planner, pool: Pool) -> list[float]:
-    """As in a plan, a goal's best flow has the log of the goal's probability."""
-    shares = dict(planner.interpreter.goals.intent(pool.text).goals)
-    goals = [planner.catalog.actions[flow.goals[-1]] for flow in pool.flows]
-    scored = [
-        (goal, planner.ranking.rescore([flow], [Request(goal, pool.text)])[0].score)
-        for goal, flow in zip(goals, pool.flows, strict=True)
-    ]
-    best = {goal: max(score for each, score in scored if each == goal) for goal in goals}
-    return [score - best[goal] + math.log(shares.get(goal, 0) + 1e-12) for goal, score in scored]
+        goals = (None, *sorted({flow.goals[-1] for flow in rated.flows}))
+        plans = (planner.plan(rated.utterance, k=_RATED, now=NOW, goal=goal) for goal in goals)
+        order = [wiring_of(flow) for plan in plans for flow in plan.flows]
+        wirings = map(wiring_of, rated.flows)
+        places = [order.index(each) if each in order else len(order) for each in wirings]
+        # Of two flows in one place, the worse is taken to come first.
+        yield [grade for _, grade in sorted(zip(places, rated.ratings, strict=True))]

@@ -1,11 +1,16 @@
 """The paper's action search: a BiLSTM classifier whose spare outputs are masked."""
 
 import math
+import random
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
-from kgflow.networks.text import Batch, WordInput
+from kgflow.networks.loops import Schedule, fit, minimise
+from kgflow.networks.text import Batch, Text, WordInput
+from kgflow.support.progress import Progress
 
 OUTPUTS = 256
 """Output 0 is "out of scope". Each trained action takes one more; the rest are spare."""
@@ -13,6 +18,10 @@ VOTERS = 3
 _HIDDEN = 128
 _BUCKETS = 16384
 _NGRAM = 24
+_SCHEDULE = Schedule(epochs=5, rate=3e-3, batch=64, least_steps=200)
+
+Item = tuple[Text, int]
+"""A request, and the number of its output."""
 
 
 class ActionSearch(nn.Module):
@@ -31,17 +40,16 @@ class ActionSearch(nn.Module):
         )
         self._voters = [2 * _HIDDEN + encoder_size, _NGRAM, 256]
         self.outputs = nn.Linear(sum(self._voters), OUTPUTS)
-        self.boundary = nn.Linear(2 * _HIDDEN, 1)
 
-    def read(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Each text's features, and for each word a logit that a new request starts there."""
+    def read(self, batch: Batch) -> Tensor:
+        """Each text's features."""
         context, _ = self.lstm(self.words(batch))
         features = [
             self.dropout(torch.cat([context.amax(1), 4 * batch.vectors], -1)),
             self._word_pairs(batch.pieces),
             self.sentence(batch.vectors * batch.vectors.shape[-1] ** 0.5),
         ]
-        return torch.cat(features, -1), self.boundary(context).squeeze(-1)
+        return torch.cat(features, -1)
 
     def forward(self, features: Tensor, actions: int) -> Tensor:
         """Logits, masked past the trained `actions`."""
@@ -55,6 +63,38 @@ class ActionSearch(nn.Module):
         bias = self.outputs.bias[: actions + 1] / VOTERS
         parts = zip(features.split(self._voters, -1), weights, strict=True)
         return [part @ weight.T + bias for part, weight in parts]
+
+    def fit(self, items: Sequence[Item], rng: random.Random, progress: Progress) -> None:
+        actions = max(output for _, output in items)
+
+        def loss(batch: list[Item]) -> Tensor:
+            texts, outputs = zip(*batch, strict=True)
+            logits = torch.cat(self.votes(self.read(Batch.of(texts)), actions))
+            return VOTERS * cross_entropy(
+                logits, torch.tensor(outputs * VOTERS), label_smoothing=0.02
+            )
+
+        fit(self, items, loss, _SCHEDULE, rng, "Action search", progress, lambda i: len(i[0].words))
+
+    def fit_outputs(
+        self, items: Sequence[Item], taught: Sequence[int], known: int, actions: int
+    ) -> None:
+        """Learn only the `taught` outputs. Of its `actions`, it had `known` before."""
+        with torch.no_grad():
+            # A new action starts as a copy of "out of scope", and is carved out of it.
+            self.outputs.weight[known + 1 : actions + 1] = self.outputs.weight[0]
+            self.outputs.bias[known + 1 : actions + 1] = self.outputs.bias[0] - 3 * VOTERS
+            features = torch.cat([self.read(Batch.of([text])) for text, _ in items])
+            before = self(features, actions)[:, : actions + 1]
+        change = torch.zeros(len(taught), features.shape[1], requires_grad=True)
+        rows, right = torch.eye(actions + 1)[list(taught)], torch.tensor([n for _, n in items])
+
+        def loss() -> Tensor:
+            return cross_entropy(before + features @ change.T @ rows, right, reduction="sum")
+
+        minimise([change], loss, 0.25)
+        with torch.no_grad():
+            self.outputs.weight[list(taught)] += change * VOTERS
 
     def _word_pairs(self, pieces: Tensor) -> Tensor:
         words = (pieces * torch.tensor([1, 2503, 6007, 9973])).sum(-1)

@@ -1,19 +1,26 @@
-"""Frozen vectors for words and sentences: MiniLM's, or for the offline model their spelling."""
+"""Vectors for words and sentences: MiniLM's, or for the offline model their spelling.
+
+Each has an adapter: weights of our own, trained across APIs, that are added to its own.
+"""
 
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from hashlib import blake2b
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
 
 from kgflow.networks.minilm_files import NETWORK, TOKENIZER, checked_file
 from kgflow.support.files import StrPath
 
 Vectors = NDArray[np.float32]
 Numbers = NDArray[np.intp]
+Adapter = Mapping[str, Vectors]
 Encoding = tuple[Vectors, Vectors]
 """A unit vector for each word, and one for the sentence."""
 
@@ -23,6 +30,7 @@ class Encoder(Protocol):
     size: int
     fingerprint: str
     """Tells apart encoders whose vectors differ."""
+    adapter: Adapter
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Encoding]:
         """Encode sentences of one or more lower-case words."""
@@ -34,7 +42,7 @@ class MiniLM:
     name = "minilm"
     size = 384
 
-    def __init__(self, folder: StrPath | None = None) -> None:
+    def __init__(self, adapter: Adapter, folder: StrPath | None = None) -> None:
         # Unless this is set when it is imported, it keeps a device id and reports to its vendor.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # the offline model needs neither
@@ -45,8 +53,9 @@ class MiniLM:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # threads that plan at once do not compete
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-        self.fingerprint = f"{self.name} {network.stat().st_size}"
+        merged = _merged(network, adapter) if adapter else network
+        self._session = onnxruntime.InferenceSession(merged, options, ["CPUExecutionProvider"])
+        self.adapter, self.fingerprint = adapter, _fingerprint(self.name, adapter)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(512)
@@ -68,25 +77,55 @@ class MiniLM:
                     for word, state in zip(tokens[number].word_ids, states, strict=True):
                         if word is not None:
                             words[word] += state
-                    encodings[number] = unit(words), unit(states.mean(0))
+                    words = unit(words)
+                    # With no adapter, it pools as it was trained to: over its tokens.
+                    encodings[number] = words, unit((words if self.adapter else states).mean(0))
         return [encodings[number] for number in range(len(sentences))]
 
 
 class Spelling:
-    """Hashed letter n-grams. They know no meaning, but match words that training never saw."""
+    """Hashed letter n-grams, which match words that training never saw, and a vector for each
+    SentencePiece piece, which knows some meaning."""
 
     name = "spelling"
     size = 256
-    fingerprint = name
+
+    def __init__(self, adapter: Adapter, pieces: bytes) -> None:
+        self.adapter, self.fingerprint = adapter, _fingerprint(self.name, adapter)
+        self._splitter = SentencePieceProcessor(model_proto=pieces)
+        self._word = lru_cache(maxsize=20_000)(self._vector_of)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Encoding]:
         encodings = []
         for sentence in sentences:
-            words = np.stack([_spelling(word) for word in sentence])
-            # Short words are mostly function words.
-            weights = np.array([min(len(word), 5) ** 2 for word in sentence], np.float32)
-            encodings.append((words, unit(weights @ words)))
+            words = np.stack([self._word(word) for word in sentence])
+            # Until it is adapted, all that it knows is that short words are mostly function words.
+            weights = [1 if self.adapter else min(len(word), 5) ** 2 for word in sentence]
+            encodings.append((words, unit(np.array(weights, np.float32) @ words)))
         return encodings
+
+    def _vector_of(self, word: str) -> Vectors:
+        if not self.adapter:
+            return spelling(word)
+        return unit(spelling(word) + self.adapter["pieces"][self._splitter.encode(word)].sum(0))
+
+
+def _merged(network: Path, adapter: Adapter) -> bytes:
+    """The network, with a low-rank change to each matrix that the adapter names."""
+    import onnx
+
+    model = onnx.load(network)
+    weights = {each.name: each for each in model.graph.initializer}
+    for node in (each for each in model.graph.node if f"{each.name}.down" in adapter):
+        matrix, change = weights[node.input[1]], adapter[f"{node.name}.down"]
+        merged = onnx.numpy_helper.to_array(matrix) + change @ adapter[f"{node.name}.up"]
+        matrix.raw_data = merged.tobytes()
+    return bytes(model.SerializeToString())
+
+
+def _fingerprint(name: str, adapter: Adapter) -> str:
+    weights = b"".join(adapter[key].tobytes() for key in sorted(adapter))
+    return f"{name} {blake2b(weights, digest_size=8).hexdigest()}"
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -94,8 +133,7 @@ def unit(vectors: Vectors) -> Vectors:
     return scaled
 
 
-@lru_cache(maxsize=20_000)
-def _spelling(word: str) -> Vectors:
+def spelling(word: str) -> Vectors:
     vector = np.zeros(Spelling.size, np.float32)
     marked = f"<{word}>".encode()
     for size in (3, 4, 5):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action
@@ -13,6 +13,9 @@ from kgflow.support.files import StrPath
 from kgflow.support.markup import Mark, unmark
 from kgflow.support.rows import read_rows
 from kgflow.text.words import MAX_UTTERANCE
+
+if TYPE_CHECKING:  # the commands that only read examples need no torch
+    from kgflow.networks.text import Text
 
 OUT_OF_SCOPE = "out_of_scope"
 FORM = '{"text": "email [Ana](name)", "intent": "send_email"}'
@@ -25,6 +28,15 @@ class Example:
     text: str
     goal: Action | None
     marks: tuple[Mark, ...] = ()
+    lookups: frozenset[Action] | None = None
+    """The other calls of its flow, where they are known."""
+    clause: tuple[int, int] | None = None
+    """Its characters, where the text makes other requests too."""
+
+    def within(self, text: "Text") -> "Text":
+        """Its own words of the encoded sentence."""
+        words = text.covered(*self.clause) if self.clause else None
+        return text.part(words[0], words[-1] + 1) if words else text
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +47,13 @@ class Corpus:
     examples: Sequence[Example]
 
 
+def examples_of(goal: Action) -> list[Example]:
+    """Its `kgf:example` lines."""
+    return [Example(text, goal, marks) for text, marks in map(unmark, goal.examples)]
+
+
 def catalog_examples(catalog: Catalog) -> list[Example]:
-    """The `kgf:example` lines of a catalog's goals."""
-    unmarked = ((unmark(line), goal) for goal in catalog.goals for line in goal.examples)
-    return [Example(text, goal, marks) for (text, marks), goal in unmarked]
+    return [example for goal in catalog.goals for example in examples_of(goal)]
 
 
 def small_talk() -> list[str]:

@@ -11,7 +11,7 @@ from kgflow.core.mention import Slot
 from kgflow.core.step import Phrase, Step
 from kgflow.errors import InputError
 from kgflow.networks.examples import Example
-from kgflow.search.slots import SlotMap, role_below
+from kgflow.search.slots import SlotMap, role_below, slot_of
 from kgflow.support.files import StrPath, read_text
 from kgflow.support.markup import Mark
 
@@ -39,11 +39,11 @@ def readings(flow: Flow, catalog: Catalog) -> list[tuple[Phrase, Slot]]:
     def visit(step: Step, role: Port | None) -> Iterator[tuple[Phrase, Slot]]:
         del unvisited[step.id]
         if step.cue:
-            yield step.cue, Slot.of(step.action, None, role)
+            yield step.cue, slot_of(catalog, (step.action, role), None)
         for binding in step.inputs:
             port = step.action.input(binding.key)
             if binding.phrase:
-                yield binding.phrase, Slot.of(step.action, port, role)
+                yield binding.phrase, slot_of(catalog, (step.action, role), port)
             elif binding.step in unvisited:
                 below = role_below(catalog, (step.action, role), port)
                 yield from visit(unvisited[binding.step], below)
@@ -53,7 +53,8 @@ def readings(flow: Flow, catalog: Catalog) -> list[tuple[Phrase, Slot]]:
 
 def allowed_slots(mark: Mark, slot_map: SlotMap) -> set[Slot | None]:
     """The slots that a mark may fill, with None for no slot. A foreign name allows any."""
-    allowed = {slot_map.named(name) for name in mark.slots if name}
+    names = (name.partition("=")[0].strip() for name in mark.slots if name)
+    allowed = {next(iter(slot_map.named(name)), None) for name in names}
     if None in allowed:
         return {None, *slot_map.slots}
     return allowed | ({None} if "" in mark.slots else set())
@@ -65,11 +66,13 @@ def grade_by_key(flow: Flow, example: Example, catalog: Catalog, slot_map: SlotM
         return 1
     read = readings(flow, catalog)
     marks = [(mark, allowed_slots(mark, slot_map)) for mark in example.marks]
+    values = {b.phrase: str(b.value).lower() for step in flow.steps for b in step.inputs}
     fits = {
         (phrase, mark)
         for phrase, slot in read
         for mark, allowed in marks
         if phrase.overlaps(mark.start, mark.end) and slot in allowed
+        if not mark.choice or None in allowed or mark.choice.lower() == values.get(phrase)
     }
     right_phrases, read_marks = {phrase for phrase, _ in fits}, {mark for _, mark in fits}
     missed = sum(None not in allowed and mark not in read_marks for mark, allowed in marks)

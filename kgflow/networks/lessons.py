@@ -1,31 +1,31 @@
-"""What ratings have taught a model. It is kept apart, so that it reaches only the rated goals."""
+"""What examples and corrections have taught. It is kept apart, and reaches only their goals."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 
+import torch
 from torch import Tensor
 
-from kgflow.networks.ranker import Ranker
 from kgflow.networks.tagger import Tagger
 
+NO_GOAL = ""
+UNLIKELY = 0.01
+"""The probability from which a bias starts, where the model gave none."""
 _UNRELATED = 0.2
-_FULL_SUPPORT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """One request whose flows were rated. Each pull is a logit, and fades with distance."""
+    """One request, and what is right for it."""
 
     goal: str
     fading: int
-    """The power of the nearness by which it does."""
-    lookups: tuple[str, ...] = ()
-    goal_pull: float = 0.0
-    scope_pull: float = 0.0
-    lookups_pull: float = 0.0
-    was_split: bool = False
-    """Whether the model took it for several requests."""
+    """The power of the similarity by which it counts for less, the less a request is like it."""
+    bias: float = 0.0
+    """What it adds to its goal's logit."""
+    lookups: tuple[str, ...] | None = None
+    """The other calls of its best flow, where they are known."""
+    is_one_request: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,26 +33,30 @@ class Lessons:
     lessons: tuple[Lesson, ...]
     vectors: Tensor
     """Of each lesson's request."""
-    tagger: Tagger
-    ranker: Ranker
-    """With the tagger, for the lessons' goals alone."""
-
-    @cached_property
-    def goals(self) -> frozenset[str]:
-        return frozenset(lesson.goal for lesson in self.lessons)
+    tagger: Tagger | None = None
+    tagged: frozenset[str] = frozenset()
+    """The goals that the tagger has been fitted to."""
 
     def near(self, vector: Tensor, goals: Collection[str]) -> list[tuple[Lesson, float]]:
-        """The lessons for these goals that bear on a request, each with how much."""
-        pairs = zip(self.lessons, nearness(self.vectors, vector).tolist(), strict=True)
-        return [(e, near**e.fading) for e, near in pairs if near and e.goal in goals]
-
-    def support(self, vector: Tensor, goal: str) -> float:
-        """From 0 to 1: how many of a goal's rated requests are near this one, and how near."""
-        pairs = zip(self.lessons, nearness(self.vectors, vector).tolist(), strict=True)
-        total = sum(near for lesson, near in pairs if lesson.goal == goal)
-        return min(total / _FULL_SUPPORT, 1.0)
+        """Those that bear on a request to a catalog with these goals, each with how much."""
+        own = [each.goal in goals for each in self.lessons]
+        if not any(own):
+            return []
+        rows = zip(self.lessons, own, similarity(self.vectors, vector).tolist(), strict=True)
+        return [(e, near**e.fading) for e, is_own, near in rows if near and (is_own or not e.goal)]
 
 
-def nearness(first: Tensor, second: Tensor) -> Tensor:
+def similarity(first: Tensor, second: Tensor) -> Tensor:
     """From 1 for the same words down to exactly 0, so that a lesson leaves the unrelated alone."""
     return ((first @ second - _UNRELATED) / (1 - _UNRELATED)).clamp(0, 1).square()
+
+
+def biased(probabilities: Tensor, biases: Tensor) -> Tensor:
+    """Even a probability of 0 can rise, and with no bias none changes."""
+    factors = biases.clamp(max=60).exp()
+    odds = probabilities * factors + UNLIKELY * (factors - 1).clamp(min=0)
+    return odds / odds.sum(-1, keepdim=True)
+
+
+def no_lessons(encoder_size: int) -> Lessons:
+    return Lessons((), torch.zeros(0, encoder_size))

@@ -1,8 +1,10 @@
 """The optimisation loops that the networks share."""
 
 import random
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -12,6 +14,7 @@ from torch import Tensor, nn
 from kgflow.support.progress import Progress
 
 _Item = TypeVar("_Item")
+_RANDOM_NUMBERS = threading.RLock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +30,11 @@ def fit(
     network: nn.Module,
     items: Sequence[_Item],
     loss: Callable[[list[_Item]], Tensor],
-    *,
-    length: Callable[[_Item], int],
     schedule: Schedule,
+    rng: random.Random,
     task: str,
     progress: Progress,
-    rng: random.Random,
+    length: Callable[[_Item], int] = lambda _: 0,
 ) -> None:
     """Minimise a loss with AdamW, over batches whose items have one length."""
     batches: list[list[_Item]] = []
@@ -43,21 +45,32 @@ def fit(
     if not batches:
         return
     largest = max(map(len, batches))
-    optimizer = torch.optim.AdamW(
-        network.parameters(), schedule.rate, weight_decay=0.05, fused=True
-    )
+    # Rare lengths make small batches, whose items must not weigh more for that.
+    losses = (loss(batch) * len(batch) / largest for batch in batches)
+    descend(network, losses, len(batches), schedule.rate, task, progress)
+
+
+def descend(
+    network: nn.Module,
+    losses: Iterable[Tensor],
+    steps: int,
+    rate: float,
+    task: str,
+    progress: Progress,
+) -> None:
+    """One step of AdamW for each loss. The rate rises briefly, and then falls to nothing."""
+    optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
     rates = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (0.05 * len(batches)), 1 - step / len(batches))
+        optimizer, lambda step: min((step + 1) / (0.05 * steps), 1 - step / steps)
     )
     network.train()
-    for step, batch in enumerate(batches, 1):
+    for step, loss in enumerate(losses, 1):
         optimizer.zero_grad()
-        # Rare lengths make small batches, whose items must not weigh more for that.
-        (loss(batch) * len(batch) / largest).backward()
+        loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
         optimizer.step()
         rates.step()
-        progress(task, step, len(batches))
+        progress(task, step, steps)
     network.eval()
 
 
@@ -72,6 +85,14 @@ def minimise(weights: list[Tensor], loss: Callable[[], Tensor], decay: float) ->
         return total
 
     optimizer.step(penalised)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[random.Random]:
+    """The caller's random numbers stay as they were. They are global, so one fits at a time."""
+    with _RANDOM_NUMBERS, torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.manual_seed(seed)
+        yield random.Random(seed)
 
 
 def _batches(

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from kgflow.catalog import Catalog
-from kgflow.core.action import Port
+from kgflow.core.action import Action, Port, Value
 from kgflow.core.mention import Slot
+from kgflow.namespace import INTEGERS, as_words, local_name
 from kgflow.networks.descriptions import (
     content_stems,
     describe_action,
@@ -20,40 +22,86 @@ from kgflow.networks.descriptions import (
     name_port,
 )
 from kgflow.networks.encoders import Vectors
+from kgflow.networks.grading import allowed_slots
 from kgflow.networks.text import Featurizer, Text
 from kgflow.search.slots import SlotMap
 from kgflow.support.markup import Mark
-from kgflow.text.parsers import Kind, choice_words, kind_of
+from kgflow.text.parsers import Kind, choice_words, kind_of, read_choice
 
-TRAIT_SIZE = len(Kind) + 6
+TRAIT_SIZE = len(Kind) + 6 + 17
 # The ways in which a word of the utterance can be one of a slot's own words.
 _IN_NAME, _IN_COMMENT, _IN_ROLE, _IN_CHOICE, _IN_VALUE, _BEFORE_VALUE = range(6)
 MATCH_SIZE = 6 + 3
-_CHOICES_EMBEDDED = 24
+_MOST_CHOICES, _MOST_TAGS = 16, 160
+
+
+class Tag(NamedTuple):
+    """A slot, or one choice for it. "Reopen" has the tag `state=open`."""
+
+    slot: Slot
+    value: Value | None = None
+
+    def describe(self, catalog: Catalog) -> str:
+        port = self.slot.port
+        if port is None:
+            return describe_action(self.slot.action)
+        if self.value is None:
+            return describe_port(catalog, port)
+        own, *others = catalog.types[port.type].names_of(self.value)
+        return f"{as_words(port.key)} = {', '.join(others) or as_words(local_name(own)) or own}"
+
+
+def tags_of(catalog: Catalog, slot_map: SlotMap) -> list[Tag]:
+    """A choice among many, or among numbers, is found by its spelling instead."""
+    tags: list[Tag] = []
+    for slot in slot_map.slots:
+        choices: Sequence[Value] = ()
+        if slot.port and len(tags) < _MOST_TAGS:
+            type = catalog.types[slot.subject]
+            is_flag = kind_of(slot.port, type) is Kind.FLAG
+            choices = type.choices or ((True, False) if is_flag else ())
+        is_spelt = len(choices) > _MOST_CHOICES or any(str(each).isdigit() for each in choices)
+        tags += [Tag(slot, each) for each in choices if not is_spelt] or [Tag(slot)]
+    return tags
+
+
+def marked_tags(mark: Mark, slot_map: SlotMap, tags: Sequence[Tag], words: str) -> list[int]:
+    """The numbers of the tags that a mark may have. A choice that it does not give is spelt."""
+    slots = allowed_slots(mark, slot_map)
+    numbers = [number for number, tag in enumerate(tags) if tag.slot in slots]
+    stated = mark.choice
+    if not stated and None not in slots and numbers and tags[numbers[0]].value is not None:
+        stated = str(read_choice(words, slot_map.catalog.types[tags[numbers[0]].slot.subject]))
+    chosen = (n for n in numbers if tags[n].value is not None)
+    return [n for n in chosen if str(tags[n].value).lower() == stated.lower()] or numbers
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Profile:
-    slots: tuple[Slot, ...]
+    tags: tuple[Tag, ...]
     kinds: tuple[Kind, ...]
     goal: Tensor
     vectors: Tensor
-    """[slots, 3, encoder size]: of the slot's text, its role's text, and its known values."""
+    """[tags, 3, encoder size]: of the tag's text, its role's text, and its known values."""
     traits: Tensor
-    lexicon: dict[str, Vectors]
+    lexicon: dict[str, list[tuple[int, int]]]
+    """For a stem, the tags that have it, and in which way."""
     directions: Vectors
-    """For each slot, -1 where it serves the "from" of a pair of inputs, and 1 for the "to"."""
+    """For each tag, -1 where it serves the "from" of a pair of inputs, and 1 for the "to"."""
 
-    def only_names(self, slot: int, stems: Iterable[str]) -> bool:
+    def only_names(self, tag: int, stems: Iterable[str]) -> bool:
         """Whether words only say what a slot takes, as "plant" does of a plant name."""
-        return all(each in self.lexicon and self.lexicon[each][slot, _IN_NAME] for each in stems)
+        return all((tag, _IN_NAME) in self.lexicon.get(each, ()) for each in stems)
 
     def matches(self, text: Text) -> Tensor:
-        """[words, slots, MATCH_SIZE]: how like each slot's own words each word is."""
-        nothing = np.zeros((len(self.slots), 6), np.float32)
-        spelt = torch.from_numpy(np.stack([self.lexicon.get(stem, nothing) for stem in text.stems]))
-        meant = (text.states @ self.vectors.flatten(0, 1).T).view(len(text.words), -1, 3)
-        return torch.cat([spelt, 2 * meant], -1)
+        """[words, tags, MATCH_SIZE]: how like each tag's own words each word is."""
+        matches = np.zeros((len(text.words), len(self.tags), MATCH_SIZE), np.float32)
+        for word, stem in enumerate(text.stems):
+            for tag, way in self.lexicon.get(stem, ()):
+                matches[word, tag, way] = 1
+        meant = text.states @ self.vectors.flatten(0, 1).T
+        matches[..., 6:] = 2 * meant.view(len(text.words), -1, 3).numpy()
+        return torch.from_numpy(matches)
 
 
 def build_profile(
@@ -62,73 +110,102 @@ def build_profile(
     featurizer: Featurizer,
     examples: Iterable[tuple[Text, Sequence[Mark]]],
 ) -> Profile:
-    slots = slot_map.slots
-    lexicon: dict[str, Vectors] = defaultdict(lambda: np.zeros((len(slots), 6), np.float32))
+    tags = tags_of(catalog, slot_map)
+    lexicon: dict[str, list[tuple[int, int]]] = defaultdict(list)
 
     def note(stems: Iterable[str], number: int, way: int) -> None:
         for each in stems:
-            lexicon[each][number, way] = 1
+            lexicon[each].append((number, way))
 
-    own, roles, kinds, traits = [], [], [], []
-    values = torch.zeros(len(slots), featurizer.encoder.size)
-    for number, slot in enumerate(slots):
+    roles, kinds = [], []
+    for number, (slot, value) in enumerate(tags):
         port, role = slot.port, slot.role_port
         roles.append(describe_port(catalog, role) if role else "")
         note(content_stems(roles[-1]), number, _IN_ROLE)
         if port is None:
-            own.append(describe_action(slot.action))
             kinds.append(Kind.CUE)
             note(content_stems(slot.action.label), number, _IN_NAME)
             note(content_stems(slot.action.description), number, _IN_COMMENT)
-        else:
-            type = catalog.types[port.type]
-            own.append(describe_port(catalog, port))
-            kinds.append(kind_of(port, type))
-            note(content_stems(name_port(catalog, port)), number, _IN_NAME)
-            note(content_stems(explain_port(catalog, port)), number, _IN_COMMENT)
-            if kinds[-1] is Kind.CHOICE:
-                note((w for each in type.choices for w in choice_words(each)), number, _IN_CHOICE)
-                spelt = [str(choice) for choice in type.choices[:_CHOICES_EMBEDDED]]
-                values[number] = featurizer.vectors(spelt).mean(0)
-        numeric = bool(port) and any(str(c).isdigit() for c in catalog.types[slot.subject].choices)
-        flags = (bool(port and port.required), takes_several(slot), bool(role), numeric)
-        way = direction(catalog, end) if (end := role or port) else (False, False)
-        traits.append([*(kind is kinds[-1] for kind in Kind), *flags, *way])
+            continue
+        type = catalog.types[port.type]
+        kinds.append(kind_of(port, type))
+        note(content_stems(name_port(catalog, port)), number, _IN_NAME)
+        note(content_stems(explain_port(catalog, port)), number, _IN_COMMENT)
+        if kinds[-1] is Kind.CHOICE:
+            choices = type.choices if value is None else [value]
+            names = (name for each in choices for name in type.names_of(each))
+            note({word for name in names for word in choice_words(name)}, number, _IN_CHOICE)
 
+    values = torch.zeros(len(tags), featurizer.encoder.size)
     for text, marks in examples:
-        for mark in marks:
-            marked, words = slot_map.named(mark.slots[0]), text.covered(mark.start, mark.end)
-            if marked and words:
-                number = slots.index(marked)
+        for mark in (each for each in marks if None not in allowed_slots(each, slot_map)):
+            words, said = text.covered(mark.start, mark.end), text.sentence[mark.start : mark.end]
+            for number in marked_tags(mark, slot_map, tags, said) if words else ():
                 values[number] += text.states[words].mean(0)
                 note((text.stems[word] for word in words), number, _IN_VALUE)
                 note(text.stems[: words[0]][-1:], number, _BEFORE_VALUE)
 
     has_role = torch.tensor([bool(role) for role in roles]).view(-1, 1)
     parts = (
-        featurizer.vectors(own),
+        featurizer.vectors([tag.describe(catalog) for tag in tags]),
         featurizer.vectors(roles) * has_role,
         nn.functional.normalize(values),
     )
+    traits = [_traits(catalog, slot_map.goal, *each) for each in zip(tags, kinds, strict=True)]
     return Profile(
-        slots,
+        tuple(tags),
         tuple(kinds),
         featurizer.vectors([describe_action(slot_map.goal)])[0],
         torch.stack(parts, 1),
         torch.tensor(traits, dtype=torch.float32).view(-1, TRAIT_SIZE),
         dict(lexicon),
-        _directions(catalog, slot_map),
+        _directions(catalog, slot_map.goal, tags),
     )
 
 
-def _directions(catalog: Catalog, slot_map: SlotMap) -> Vectors:
+def _traits(catalog: Catalog, goal: Action, tag: Tag, kind: Kind) -> list[bool]:
+    """What is known of a tag beside its text. A trained model relies on this order."""
+    (slot, value), links = tag, catalog.links
+    port, role = slot.port, slot.role_port
+    type = catalog.types[port.type] if port else None
+    scope, path = links.scope(slot.action), slot.action.http or ""
+    key, known = port.key if port else "", {each.type for each in goal.inputs}
+    return [
+        *(each is kind for each in Kind),
+        bool(port and port.required),
+        takes_several(slot),
+        bool(role),
+        bool(type and any(str(each).isdigit() for each in type.choices)),
+        *(direction(catalog, end) if (end := role or port) else (False, False)),
+        bool(port and port.wire.picks),
+        slot.action == goal,
+        goal.writes,
+        key in scope,
+        key in scope[-1:],
+        f"{{{key}}}/{{" in path,
+        f"}}/{{{key}}}" in path,
+        bool(port and links.lookups(port.type)),
+        bool(port and port.wire.place == "header"),
+        bool(role and role.optional),
+        bool(role and any(each.type == role.type for each in goal.inputs)),
+        bool(type and str(type.datatype) in INTEGERS),
+        str(value).lower() in ("true", "yes"),
+        str(value).lower() in ("false", "no"),
+        bool(role and links.lookups(role.type).get(slot.action)),
+        {each.type for each in slot.action.inputs if each.required and not each.wire.picks}
+        <= known,
+        bool(role and role.type in {goal.input(key).type for key in links.scope(goal)[-1:]}),
+    ]
+
+
+def _directions(catalog: Catalog, goal: Action, tags: Sequence[Tag]) -> Vectors:
     def side(port: Port) -> tuple[Kind, int]:
         is_from, is_to = direction(catalog, port)
         return kind_of(port, catalog.types[port.type]), is_to - is_from
 
-    sides = {port: side(port) for port in slot_map.goal.inputs}
+    sides = {port: side(port) for port in goal.inputs}
     paired = {port: way for port, (kind, way) in sides.items() if (kind, -way) in sides.values()}
-    ends = (slot.role_port or slot.port for slot in slot_map.slots)
+    ends = (slot.role_port or slot.port for slot, _ in tags)
     return np.array([paired.get(end, 0) if end else 0 for end in ends], np.float32)
 
 

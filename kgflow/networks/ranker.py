@@ -1,121 +1,108 @@
-"""The paper's flow ranker: BiLSTMs over the utterance, the entities and the actions."""
+"""The paper's flow ranker: BiLSTMs over the utterance, the entities and the actions.
 
+It reads what the other networks make of each word, value and call, and never the words themselves,
+so what it learns on some catalogs holds on others.
+"""
+
+import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils.rnn import pad_sequence
 
-from kgflow.catalog import Catalog
-from kgflow.core.step import Phrase, Source, Step
-from kgflow.networks.descriptions import describe_action, describe_port
-from kgflow.networks.text import Batch, Featurizer, Text, WordInput
+from kgflow.networks.encoders import Vectors
+from kgflow.networks.loops import Schedule, any_of, fit
+from kgflow.support.progress import Progress
 
-_HIDDEN = 48
-# What an entity is to its step: an input from some source, a cue, or an output.
-_ROLES = {source: number for number, source in enumerate(Source)}
-_CUE, _OUTPUT = len(Source), len(Source) + 1
-
-
-@dataclass(frozen=True, slots=True)
-class Sequences:
-    """A flow as the ranker reads it."""
-
-    entities: list[tuple[str, int, int, int]]
-    """Each one's description, its role, and the range of words that it is read from."""
-    actions: list[str]
-
-    @classmethod
-    def of(cls, steps: Sequence[Step], catalog: Catalog, text: Text) -> "Sequences":
-        starts = {word.start: number for number, word in enumerate(text.words)}
-        ends = {word.end: number + 1 for number, word in enumerate(text.words)}
-        entities, actions = [], []
-        for step in steps:
-            action = step.action
-            actions.append(describe_action(action))
-            parts: list[tuple[str, int, Phrase | None]] = []
-            if step.cue:
-                parts.append((actions[-1], _CUE, step.cue))
-            for each in step.inputs:
-                port = describe_port(catalog, action.input(each.key))
-                parts.append((port, _ROLES[each.source], each.phrase))
-            result = describe_port(catalog, action.outputs[0]) if action.outputs else actions[-1]
-            for description, role, phrase in [*parts, (result, _OUTPUT, None)]:
-                words = (starts.get(phrase.start, 0), ends.get(phrase.end, 0)) if phrase else (0, 0)
-                entities.append((description, role, *words))
-        return cls(entities, actions)
+WORD, ENTITY, ACTION, WHOLE = 26, 27, 13, 28
+"""How many features each has."""
+_HIDDEN = 16
+_SCHEDULE = Schedule(epochs=6, rate=6e-3, batch=32)
 
 
-@dataclass(frozen=True, slots=True)
-class FlowBatch:
-    """The flows of some texts, padded."""
+class Features(NamedTuple):
+    """Of one flow for one clause. `whole` starts with the goal's and the search's score."""
 
-    owners: Tensor
-    """The text that each flow is for."""
-    vectors: Tensor
-    """Of each distinct description, which the entities and actions refer to by number."""
-    entities: Tensor
-    entity_counts: Tensor
-    actions: Tensor
-    action_counts: Tensor
+    words: Vectors
+    entities: Vectors
+    actions: Vectors
+    whole: Vectors
 
-    @classmethod
-    def of(cls, groups: Sequence[Sequence[Sequences]], featurizer: Featurizer) -> "FlowBatch":
-        flows = [flow for group in groups for flow in group]
-        numbers: dict[str, int] = {}
-        entities = [
-            [(numbers.setdefault(text, len(numbers)), *rest) for text, *rest in flow.entities]
-            for flow in flows
-        ]
-        actions = [[numbers.setdefault(text, len(numbers)) for text in f.actions] for f in flows]
-        most_entities, most_actions = max(map(len, entities)), max(map(len, actions))
-        return cls(
-            torch.tensor([owner for owner, group in enumerate(groups) for _ in group]),
-            featurizer.vectors(list(numbers)),
-            torch.tensor([row + [(0, 0, 0, 0)] * (most_entities - len(row)) for row in entities]),
-            torch.tensor([len(row) for row in entities]),
-            torch.tensor([row + [0] * (most_actions - len(row)) for row in actions]),
-            torch.tensor([len(row) for row in actions]),
-        )
+
+class Pool(NamedTuple):
+    """The flows that the search finds for a request, and what is known of each."""
+
+    flows: list[Features]
+    grades: list[int]
+    """Higher is better."""
+    right: list[bool]
+    is_out_of_scope: bool
 
 
 class Ranker(nn.Module):
-    def __init__(self, encoder_size: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        size = 2 * _HIDDEN
-        self.words = WordInput(encoder_size, 96, dropout=0.3)
-        self.describe = nn.Sequential(nn.Dropout(0.2), nn.Linear(encoder_size, size))
-        self.roles = nn.Embedding(_OUTPUT + 1, size)
-        self.utterance = nn.LSTM(self.words.size, _HIDDEN, bidirectional=True, batch_first=True)
-        self.entities = nn.LSTM(size, _HIDDEN, bidirectional=True, batch_first=True)
-        self.actions = nn.LSTM(size, _HIDDEN // 2, bidirectional=True, batch_first=True)
-        self.flow = nn.Linear(size + _HIDDEN, size)
-        self.score = nn.Sequential(nn.Linear(3 * size, size), nn.ReLU(), nn.Linear(size, 1))
+        self.lstms = nn.ModuleList(
+            nn.LSTM(size, _HIDDEN, bidirectional=True, batch_first=True)
+            for size in (WORD, ENTITY, ACTION)
+        )
+        self.dropout = nn.Dropout(0.3)
+        self.flow = nn.Sequential(nn.Linear(6 * _HIDDEN + WHOLE, 48), nn.ReLU(), nn.Dropout(0.2))
+        self.score = nn.Linear(48 + WHOLE, 1)
+        self.judge = nn.Linear(48 + WHOLE + 2, 2)
+        with torch.no_grad():  # it starts from the order that the goals and the search give
+            self.score.weight.zero_()[0, 48:50] = torch.tensor([3.0, 2.0])
 
-    def forward(self, texts: Batch, flows: FlowBatch) -> Tensor:
-        """A score for each flow."""
-        context = self.utterance(self.words(texts))[0][flows.owners]
-        described = self.describe(flows.vectors * flows.vectors.shape[-1] ** 0.5)
-        number, role, start, end = flows.entities.unbind(-1)
+    def forward(self, flows: Sequence[Features]) -> tuple[Tensor, Tensor]:
+        """Each flow's score, and its state for `verdicts`."""
+        *sequences, whole = zip(*flows, strict=True)
+        encoded = [_encode(lstm, own) for lstm, own in zip(self.lstms, sequences, strict=True)]
+        features = torch.from_numpy(np.stack(whole))
+        states = self.flow(torch.cat([self.dropout(torch.cat(encoded, -1)), features], -1))
+        states = torch.cat([states, features], -1)
+        return self.score(states)[:, 0], states
 
-        places = torch.arange(context.shape[1])
-        read = ((start[..., None] <= places) & (places < end[..., None])).float()
-        said = read @ context / read.sum(-1, keepdim=True).clamp(min=1)
-        entities = described[number] * (1 + said) + said + self.roles(role)
-        r_entities = _encode(self.entities, entities, flows.entity_counts)
-        r_actions = _encode(self.actions, described[flows.actions], flows.action_counts)
-        r_flow = self.flow(torch.cat([r_entities, r_actions], -1))
+    def verdicts(self, states: Tensor, shares: Tensor) -> Tensor:
+        """Logits that each flow is fully right, and that the request is out of scope.
 
-        # The paper only concatenates the utterance, which adds the same to every flow's score.
-        # Here it multiplies, and what a flow leaves unread counts too.
-        r_utterance = context.amax(1)
-        r_unread = (context - 2 * read.amax(1)[..., None]).amax(1)
-        scores: Tensor = self.score(torch.cat([r_flow, r_flow * r_utterance, r_unread], -1))
-        return scores.squeeze(-1)
+        `shares` are the flows' log probabilities among those of their request.
+        """
+        own = torch.stack([shares.exp(), shares.clamp(min=-8) / 4], -1)
+        logits: Tensor = self.judge(torch.cat([states, own], -1))
+        return logits
+
+    def fit(self, pools: Sequence[Pool], rng: random.Random, progress: Progress) -> None:
+        def loss(batch: list[Pool]) -> Tensor:
+            scores, states = self([flow for pool in batch for flow in pool.flows])
+            rows = pad_sequence(list(scores.split([len(p.flows) for p in batch])), True, -1e9)
+            grades = pad_sequence([torch.tensor(pool.grades) for pool in batch], True, -1)
+            best = grades.amax(1, keepdim=True)
+            ranking = any_of(rows, grades == best) * (best[:, 0] > 0)
+            shares = rows.log_softmax(1)[grades >= 0].detach()
+            truths = [(right, pool.is_out_of_scope) for pool in batch for right in pool.right]
+            # The verdicts count as far as their flow is likely to be the one that is shown.
+            judging = binary_cross_entropy_with_logits(
+                self.verdicts(states, shares),
+                torch.tensor(truths).float(),
+                shares.exp()[:, None] + torch.tensor([0.05, 0.0]),
+                reduction="sum",
+            )
+            return (ranking.sum() + judging) / len(batch)
+
+        fit(self, pools, loss, _SCHEDULE, rng, "Ranker", progress)
 
 
-def _encode(lstm: nn.LSTM, padded: Tensor, lengths: Tensor) -> Tensor:
-    """The last forward and backward states, joined."""
-    _, (last, _) = lstm(pack_padded_sequence(padded, lengths, True, enforce_sorted=False))
-    return torch.cat(last.unbind(), -1)
+def _encode(lstm: nn.Module, sequences: Sequence[Vectors]) -> Tensor:
+    """Max-pooled. They are all padded alike, so that no flow's score depends on the others."""
+    lengths = torch.tensor([len(each) for each in sequences])
+    padded = pad_sequence(list(map(torch.from_numpy, sequences)), True)
+    if bool((lengths == padded.shape[1]).all()):
+        states: Tensor = lstm(padded)[0]
+    else:
+        packed = nn.utils.rnn.pack_padded_sequence(padded, lengths, True, enforce_sorted=False)
+        states, _ = nn.utils.rnn.pad_packed_sequence(lstm(packed)[0], True, -1.0)
+    return states.amax(1)

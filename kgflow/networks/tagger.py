@@ -1,17 +1,35 @@
 """The BiLSTM that tags each word with the slot that it fills, knowing slots by their text."""
 
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from kgflow.networks.encoders import Vectors
-from kgflow.networks.profiles import MATCH_SIZE, TRAIT_SIZE
-from kgflow.networks.text import Batch, WordInput
+from kgflow.networks.loops import Schedule, any_of, fit
+from kgflow.networks.profiles import MATCH_SIZE, TRAIT_SIZE, Profile
+from kgflow.networks.text import Batch, Text, WordInput
+from kgflow.support.progress import Progress
+from kgflow.text.words import Shape
 
 _HIDDEN = 128
 _SLOT = 96
 _JOINT = 32
 _BEFORE, _AFTER = 3, 2
+
+
+class Tagged(NamedTuple):
+    """A request to learn from."""
+
+    text: Text
+    profiles: list[Profile]
+    """Its goal, as its catalog describes it and as others might."""
+    allowed: Tensor
+    """[words, 1 + 2 * tags]: the outputs that are right."""
 
 
 class Tagger(nn.Module):
@@ -55,6 +73,47 @@ class Tagger(nn.Module):
         joint = self.joint(torch.relu(nearby + word_part[:, :, None] + slot_part[:, None]))
         fit = query @ key.transpose(1, 2) / _SLOT**0.5
         return torch.cat([outside, fit + joint[..., 0] + begins, fit + joint[..., 1]], -1)
+
+    def fit(
+        self, items: Sequence[Tagged], schedule: Schedule, rng: random.Random, progress: Progress
+    ) -> None:
+        def size(item: Tagged) -> int:
+            return len(item.text.words) * 10 + len(item.profiles[0].tags).bit_length() // 2
+
+        def loss(batch: list[Tagged]) -> Tensor:
+            return self._loss(batch, [rng.choice(item.profiles) for item in batch])
+
+        fit(self, items, loss, schedule, rng, "Values", progress, size)
+
+    def _loss(self, batch: list[Tagged], profiles: list[Profile]) -> Tensor:
+        distinct = {profile: number for number, profile in enumerate(dict.fromkeys(profiles))}
+        counts = [len(profile.tags) for profile in distinct]
+        states = self.slot_states(
+            torch.cat([profile.vectors for profile in distinct]),
+            torch.cat([profile.traits for profile in distinct]),
+        )
+        owners = torch.tensor([distinct[profile] for profile in profiles])
+        slots = pad_sequence(list(states.split(counts)), batch_first=True)[owners]
+        matches = _pad([p.matches(item.text) for p, item in zip(profiles, batch, strict=True)])
+        texts = Batch.of([item.text for item in batch])
+        # Some people type no capitals.
+        texts.shapes[..., Shape.CAPITAL : Shape.ACRONYM + 1] *= torch.rand(len(batch), 1, 1) > 0.15
+        logits = self(texts, torch.stack([profile.goal for profile in profiles]), slots, matches)
+
+        # Now and then a slot is hidden: its words are then a value that this goal cannot take.
+        present = torch.arange(max(counts)) < torch.tensor(counts)[owners, None]
+        present &= torch.rand(present.shape) > 0.03
+        inside = _pad([item.allowed[:, 1:].unflatten(1, (2, -1)).transpose(1, 2) for item in batch])
+        inside = (inside & present[:, None, :, None]).transpose(2, 3).flatten(2)
+        outside = torch.stack([item.allowed[:, 0] for item in batch]) | ~inside.any(-1)
+        visible = nn.functional.pad(present.repeat(1, 2), (1, 0), value=True)
+        logits = logits.masked_fill(~visible[:, None], -1e9)
+        return any_of(logits, torch.cat([outside[..., None], inside], -1)).sum() / len(batch)
+
+
+def _pad(tensors: list[Tensor]) -> Tensor:
+    """Stack [words, tags, n] tensors, padding the tags."""
+    return pad_sequence([each.transpose(0, 1) for each in tensors], True).transpose(1, 2)
 
 
 def best_spans(scores: Vectors, outside_penalty: float) -> list[tuple[int, int]]:

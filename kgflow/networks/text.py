@@ -12,16 +12,11 @@ from torch import Tensor, nn
 
 from kgflow.core.step import Phrase
 from kgflow.networks.encoders import Encoder, Vectors
-from kgflow.networks.vector_cache import VectorCache
-from kgflow.support.progress import Progress
 from kgflow.text.words import Shape, plain, shapes, split_words, stem
 
 VOCABULARY_SIZE = 2500
 _PIECES_PER_WORD = 4
 _PIECE_SIZE = 64
-_WORTH_KEEPING = 100
-_WORDS_KEPT = 20_000
-_CHUNK = 512
 _BLANK = Phrase("_", 0, 0)
 
 
@@ -40,6 +35,15 @@ class Text:
     def covered(self, start: int, end: int) -> list[int]:
         """The words that overlap some characters."""
         return [number for number, word in enumerate(self.words) if word.overlaps(start, end)]
+
+    def part(self, start: int, end: int) -> "Text":
+        """Some of its words, as they were encoded beside the rest."""
+        if (start, end) == (0, len(self.words)):
+            return self
+        own = slice(start, end)
+        vector = nn.functional.normalize(self.states[own].sum(0), dim=0)
+        tensors = self.states[own], vector, self.pieces[own], self.shapes[own]
+        return Text(self.sentence, self.words[own], self.stems[own], *tensors)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +70,13 @@ class Featurizer:
         self._splitter = sentencepiece.SentencePieceProcessor(model_proto=pieces)
         self._piece_ids = lru_cache(maxsize=50_000)(self._split)
         self._vectors: dict[str, Vectors] = {}
-        self._words: dict[str, Vectors] = {}
 
     def texts(self, sentences: Sequence[str]) -> list[Text]:
         return self.parts([(sentence, split_words(sentence)) for sentence in sentences])
+
+    def encoded(self, sentences: Iterable[str]) -> dict[str, Text]:
+        distinct = list(dict.fromkeys(sentences))
+        return dict(zip(distinct, self.texts(distinct), strict=True))
 
     def parts(self, parts: Sequence[tuple[str, list[Phrase]]]) -> list[Text]:
         """Texts for some of the words of each sentence. The words keep their places."""
@@ -97,37 +104,13 @@ class Featurizer:
             return torch.zeros(0, self.encoder.size)
         return torch.from_numpy(np.stack([self._vectors[each] for each in descriptions]))
 
-    def word_vectors(self, words: Sequence[str]) -> Vectors:
-        """Of an utterance's words, each by itself. Only the latest are remembered."""
-        known = self._words if len(self._words) < _WORDS_KEPT else {}
-        fresh = [each for each in self._unknown(words) if each not in known]
-        encodings = self.encoder.encode([[each or "_"] for each in fresh])
-        known.update(zip(fresh, (vector for _, vector in encodings), strict=True))
-        self._words = known
-        return np.stack([self._vectors[w] if w in self._vectors else known[w] for w in words])
-
-    def prepare(self, descriptions: Sequence[str], progress: Progress) -> None:
-        """Have the vectors of many descriptions ready, from the disk where they are there."""
-        if len(self._unknown(descriptions)) < _WORTH_KEEPING:
-            return
-        cache = VectorCache(self.encoder)
-        self._vectors |= cache.get(self._unknown(descriptions))
-        fresh = sorted(self._unknown(descriptions), key=len)
-        for start in range(0, len(fresh), _CHUNK):
-            progress("Reading the catalog", start, len(fresh))
-            cache.put(self._embed(fresh[start : start + _CHUNK]))
-        if fresh:
-            progress("Reading the catalog", len(fresh), len(fresh))
-
     def _unknown(self, descriptions: Sequence[str]) -> list[str]:
         return [each for each in dict.fromkeys(descriptions) if each not in self._vectors]
 
-    def _embed(self, descriptions: list[str]) -> dict[str, Vectors]:
+    def _embed(self, descriptions: list[str]) -> None:
         words = [[plain(word.text) for word in split_words(each)][:64] for each in descriptions]
         encodings = self.encoder.encode([each or ["_"] for each in words])
-        fresh = {each: vector for each, (_, vector) in zip(descriptions, encodings, strict=True)}
-        self._vectors |= fresh
-        return fresh
+        self._vectors.update(zip(descriptions, (vector for _, vector in encodings), strict=True))
 
     def _split(self, word: str) -> list[int]:
         ids = self._splitter.encode(word)[:_PIECES_PER_WORD]

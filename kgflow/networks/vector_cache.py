@@ -6,11 +6,13 @@ from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kgflow.networks.encoders import Encoder, Vectors
 from kgflow.support.files import cache_folder
 
-FORMAT_VERSION = 1
+Halves = NDArray[np.float16]
+
+FORMAT_VERSION = 2
 # SQLite quotes a damaged schema in its message, which Python then fails to decode.
 _FAULTS = (OSError, sqlite3.Error, UnicodeDecodeError)
 # The file is sound, but cannot be used just now. After any other fault it is made anew.
@@ -20,11 +22,11 @@ _PASSING = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL}
 class VectorCache:
     """It holds digests and vectors, never text. Where it cannot be used, nothing is kept."""
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
+    def __init__(self, fingerprint: str) -> None:
+        self._fingerprint = fingerprint
         self._path = cache_folder() / f"vectors-{FORMAT_VERSION}.sqlite"
 
-    def get(self, texts: Sequence[str]) -> dict[str, Vectors]:
+    def get(self, texts: Sequence[str]) -> dict[str, Halves]:
         found = {}
         with suppress(*_FAULTS), self._database() as database:
             for text in texts:
@@ -33,17 +35,17 @@ class VectorCache:
                     "SELECT data, sum FROM vectors WHERE key = ?", [key]
                 ).fetchone()
                 if row and row[1] == _checksum(key, row[0]):
-                    found[text] = np.frombuffer(row[0], np.float32).copy()
+                    found[text] = np.frombuffer(row[0], np.float16)
         return found
 
-    def put(self, vectors: Mapping[str, Vectors]) -> None:
+    def put(self, vectors: Mapping[str, Halves]) -> None:
         pairs = ((self._key(text), vector.tobytes()) for text, vector in vectors.items())
         with suppress(*_FAULTS), self._database() as database:
             rows = ((key, data, _checksum(key, data)) for key, data in pairs)
             database.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
     def _key(self, text: str) -> bytes:
-        return blake2b(f"{self._encoder.fingerprint} {text}".encode(), digest_size=16).digest()
+        return blake2b(f"{self._fingerprint} {text}".encode(), digest_size=16).digest()
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:

@@ -1,7 +1,8 @@
 """Where one request ends and the next begins, and which requests are negated."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from kgflow.core.step import Phrase
 from kgflow.text.words import plain, quoted_spans
@@ -20,19 +21,12 @@ _NEGATIONS = (
     r"make sure you (don'?t|never)",
     r"avoid|refrain from|under no circumstances|on no account",
 )
-SEQUENCE = {"then", "also", "afterwards"}
-_REMARK = re.compile(r"(i|we|my|our|it|that|this|there|the|an?|some\w*|just|how about|hopefully)\b")
 _NEGATED = re.compile(rf"{_COURTESY}({'|'.join(_NEGATIONS)})\b")
 
 
 def is_negated(words: Sequence[Phrase]) -> bool:
     """Whether a clause asks that something not be done. "Don't forget to" asks that it be."""
     return bool(_NEGATED.match(" ".join(plain(word.text) for word in words)))
-
-
-def is_remark(words: Sequence[Phrase]) -> bool:
-    """Whether a clause opens as a statement does, and so may only be there to fill in another."""
-    return bool(_REMARK.match(" ".join(plain(word.text) for word in words[:3])))
 
 
 def may_start_clause(utterance: str, words: Sequence[Phrase]) -> list[int]:
@@ -48,13 +42,12 @@ def may_start_clause(utterance: str, words: Sequence[Phrase]) -> list[int]:
     ]
 
 
-def split_at(words: Sequence[Phrase], starts: Sequence[int]) -> list[list[Phrase]]:
+def split_at(words: Sequence[Phrase], starts: Sequence[int]) -> Iterator[range]:
     """The clauses, without the words that join them."""
-    clauses = [list(words[a:b]) for a, b in zip([0, *starts], [*starts, len(words)], strict=True)]
-    for clause in clauses[:-1]:
-        while len(clause) > 1 and _joins(clause[-1]):
-            clause.pop()
-    return clauses
+    for start, end in pairwise([0, *starts, len(words)]):
+        while end - start > 1 and end < len(words) and _joins(words[end - 1]):
+            end -= 1
+        yield range(start, end)
 
 
 def _joins(word: Phrase) -> bool:

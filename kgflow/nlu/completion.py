@@ -11,7 +11,7 @@ from datetime import datetime
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Type
-from kgflow.core.mention import UNSAID, Mention, Reading, Slot
+from kgflow.core.mention import Mention, Reading, Slot
 from kgflow.core.step import Phrase
 from kgflow.networks.text import Text
 from kgflow.text import claims
@@ -54,7 +54,7 @@ class Completion:
             for c in (*found, *currencies)
         ]
         said = [*self._apart(rest, whole), *claimed]
-        return sorted(said, key=lambda each: (each.phrase == UNSAID, each.phrase.start))
+        return sorted(said, key=lambda each: each.phrase.start)
 
     @property
     def _clause(self) -> str:
@@ -102,13 +102,13 @@ class Completion:
     def _without(self, mention: Mention, sentence: str, taken: set[Slot]) -> Mention | None:
         """Less the words that are blank in the sentence, and the slots that are taken."""
         phrase = mention.phrase
-        if phrase == UNSAID or self._kind(mention) is Kind.CUE:
+        if self._kind(mention) is Kind.CUE:
             return mention
         readings = {slot: each for slot, each in mention.readings.items() if slot not in taken}
         if _BLANK in sentence[phrase.start : phrase.end]:
             pieces = re.finditer(f"[^{_BLANK}]+", sentence[: phrase.end].replace("\n", " "))
             kept = [_tidy(sentence, max(m.start(), phrase.start), m.end()) for m in pieces]
-            phrase = max(kept, key=lambda each: len(each.text), default=UNSAID)
+            phrase = max(kept, key=lambda each: len(each.text), default=Phrase("", 0, 0))
             if phrase.text.lower() in ("", "a", "an", "the") or (mention.readings and not readings):
                 return None
             readings = {
@@ -121,7 +121,7 @@ class Completion:
 
     def _completed(self, mention: Mention, others: Sequence[Mention], sentence: str) -> Mention:
         """Its phrase is that of its likeliest reading, and the rest must account for as much."""
-        if mention.phrase == UNSAID or not mention.readings:
+        if not mention.readings:
             return mention
         said = {
             slot: each

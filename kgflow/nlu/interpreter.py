@@ -1,100 +1,87 @@
 """One model on one catalog: from an utterance to the requests that it may be making."""
 
-import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
+from functools import cache
+
+import torch
 
 from kgflow.core.action import Action
 from kgflow.core.flow import LeftOut
 from kgflow.networks.model import Model
-from kgflow.networks.text import Text
-from kgflow.nlu.completion import Completion
-from kgflow.nlu.goals import GoalFinder
+from kgflow.networks.retriever import Reading
+from kgflow.networks.text import Batch, Text
+from kgflow.nlu.clauses import is_negated, may_start_clause
+from kgflow.nlu.intents import Intent, IntentFinder
+from kgflow.nlu.lookups import LookupCosts
 from kgflow.nlu.requests import Request
-from kgflow.nlu.splitting import Clause, find_clauses
+from kgflow.nlu.splitting import find_clauses
 from kgflow.nlu.tagging import Tagging
+from kgflow.nlu.teaching import with_catalog_examples
 from kgflow.search.bindings.space import Space
-from kgflow.search.given import types_of
 from kgflow.support.progress import Progress, silent
 
-_RIVAL_ODDS = 0.15
-_OUTLINED_RIVAL_ODDS = 1e-4
-_REFERS_BACK = frozenset(("it", "them", "there"))
-
-
-@dataclass(frozen=True, slots=True)
-class Interpretation:
-    """One goal for each clause. The requests have no mentions yet, as most are never planned."""
-
-    odds: float
-    requests: Sequence[Request]
+_WEIGHED = 5
+_LEAST_ODDS = 0.01
+"""A goal that is less likely than this, beside the likeliest, is not planned for."""
 
 
 class Interpreter:
     def __init__(self, model: Model, space: Space, progress: Progress = silent) -> None:
-        self._space, self._catalog = space, space.catalog
-        self.goals = GoalFinder(model, space, progress)
-        self.tagging = Tagging(self.goals, space, progress)
+        self.finder = IntentFinder(model, space.catalog, progress)
+        self.lessons = with_catalog_examples(model, space.catalog, self.finder, progress)
+        self.lookups = LookupCosts(space.catalog, model.networks.linker)
+        self._featurizer, self._splitter = model.featurizer, model.networks.splitter
+        self._tagging = Tagging(model, self.lessons, space)
 
-    def interpret(
-        self, utterance: str, now: datetime
-    ) -> tuple[list[Interpretation], list[LeftOut]]:
-        """The likeliest first, and the clauses that are declined."""
-        clauses, declined = find_clauses(self.goals, self.tagging, utterance, now)
-        return _interpretations(clauses) if clauses else [], declined
+    def intent(self, text: Text, among: Collection[Action] = ()) -> Intent:
+        """Of a text as one request."""
+        return self.finder.intent(text, self.finder.read(text), self.lessons, among)
 
-    def request(self, text: Text, goal: Action, held: Collection[str] = ()) -> Request:
-        """A clause whose goal is known. The `held` types need no look-up."""
-        return Request(goal, text, (), *self.goals.outlines(text, goal, held))
+    def intent_for(self, text: Text, goal: Action) -> Intent:
+        """Where the caller knows the goal."""
+        return replace(self.intent(text, [goal]), goals=[(goal, 1.0)], none=0.0)
 
-    def with_mentions(
-        self, requests: Sequence[Request], now: datetime, given: Collection[str] = ()
-    ) -> list[Request]:
-        filled = []
-        for number, each in enumerate(requests):
-            request = self._after(each, requests[:number], given)
-            mentions = self.tagging.mentions(
-                request.text, request.goal, now, number, outlined=bool(request.outlines)
-            )
-            completion = Completion(self._catalog, request.text, now)
-            filled.append(replace(request, mentions=mentions, completion=completion))
-        if any(each.outlines for each in filled):  # each outline has mentions of its own
-            return filled
-        return [
-            replace(each, mentions=each.briefed(None, self._space.slot_map(each.goal).slots, n))
-            for n, each in enumerate(filled)
-        ]
+    def clauses(
+        self, text: Text, among: Collection[Action] = ()
+    ) -> tuple[list[Intent], list[LeftOut]]:
+        """Those to plan for, and those that are declined."""
+        reading, starts = self.finder.read(text), may_start_clause(text.sentence, text.words)
+        forbids = bool(starts) and any(is_negated(text.words[n:]) for n in (0, *starts))
 
-    def _after(
-        self, request: Request, earlier: Sequence[Request], given: Collection[str]
-    ) -> Request:
-        """Outlined anew where no look-up is needed: for what is given, or for "it" just made."""
-        held = set(map(str, types_of(given, request.goal, self._catalog)))
-        if not _REFERS_BACK.isdisjoint(request.text.stems):
-            made = (port.type for each in earlier for port in each.goal.outputs)
-            held.update(*(self._catalog.links.fits(str(type)) for type in made))
-        if held and request.outlines:
-            return self.request(request.text, request.goal, held)
-        return request
+        @cache
+        def intent_of(words: range) -> Intent:
+            if forbids:  # the words that forbid a thing must not colour those of another clause
+                alone = text.sentence, text.words[words.start : words.stop]
+                return self.intent(self._featurizer.parts([alone])[0], among)
+            own = Reading(*(each[words.start : words.stop] for each in reading))
+            return self.finder.intent(text.part(words.start, words.stop), own, self.lessons, among)
 
+        if not starts:
+            return find_clauses(text, (), intent_of)
+        with torch.inference_mode():
+            odds = self._splitter(Batch.of([text]))[0].sigmoid().numpy()
+        if odds.max() > 0.04:
+            lessons = intent_of(range(len(text.words))).lessons
+            odds *= 1 - max((near for each, near in lessons if each.is_one_request), default=0)
+        return find_clauses(text, odds.tolist(), intent_of)
 
-def _interpretations(clauses: Sequence[Clause]) -> list[Interpretation]:
-    """The likeliest goals with their odds, and then those that differ from them in one clause."""
+    def interpretations(self, clauses: Sequence[Intent], now: datetime) -> list[list[Request]]:
+        """The likeliest goal for each clause, and then those that differ from that in one."""
+        lookups = list(map(self.lookups.of, clauses))
 
-    def request(clause: Clause, goal: Action) -> Request:
-        intent = clause.intent
-        return Request(goal, clause.text, (), intent.outlines.get(goal, ()), intent.appraisal)
+        def request(number: int, rank: int) -> Request:
+            intent = clauses[number]
+            goal, probability = intent.goals[rank]
+            mentions = self._tagging.mentions(intent, goal, now, number)
+            return Request(intent, goal, probability, mentions, lookups[number])
 
-    best = [request(clause, clause.intent.goals[0][0]) for clause in clauses]
-    odds = math.prod(clause.intent.goals[0][1] for clause in clauses)
-    rivals = []
-    for number, clause in enumerate(clauses):
-        (_, most), *others = clause.intent.goals
-        for goal, share in others:
-            outlined = best[number].has_chains and goal in clause.intent.outlines
-            least = _OUTLINED_RIVAL_ODDS if outlined else _RIVAL_ODDS
-            if share > least * most and (outlined or len(clauses) == 1):
-                swapped = [*best[:number], request(clause, goal), *best[number + 1 :]]
-                rivals.append(Interpretation(odds * share / most, swapped))
-    return [Interpretation(odds, best), *sorted(rivals, key=lambda rival: -rival.odds)]
+        best = [request(number, 0) for number in range(len(clauses))]
+        rivals = sorted(
+            (-probability / intent.goals[0][1], number, rank)
+            for number, intent in enumerate(clauses)
+            for rank, (_, probability) in enumerate(intent.goals[1:_WEIGHED], 1)
+            if probability > _LEAST_ODDS * intent.goals[0][1]
+        )[: _WEIGHED - 1]
+        return [best, *([*best[:n], request(n, rank), *best[n + 1 :]] for _, n, rank in rivals)]

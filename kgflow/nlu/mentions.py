@@ -11,9 +11,11 @@ import numpy as np
 from kgflow.catalog import Catalog
 from kgflow.core.action import Value
 from kgflow.core.mention import Mention, Reading, Slot
+from kgflow.namespace import INTEGERS
+from kgflow.networks.descriptions import content_stems
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.profiles import Profile, takes_several
-from kgflow.networks.text import Featurizer, Text
+from kgflow.networks.text import Text
 from kgflow.nlu.completion import clock_for
 from kgflow.nlu.spans import DOUBTFUL, Span, Spans
 from kgflow.text import parsers
@@ -37,14 +39,12 @@ class MentionReader:
     def __init__(
         self,
         catalog: Catalog,
-        featurizer: Featurizer,
         profile: Profile,
         text: Text,
         scores: Vectors,
         now: datetime,
     ) -> None:
         self._catalog = catalog
-        self._featurizer = featurizer
         self._profile = profile
         self._text = text
         self._scores = scores
@@ -67,8 +67,13 @@ class MentionReader:
             cost = -float(likelihoods[number])
             if cost > min([ignored, *(each.cost for each in readings.values())]) + _MAX_COST:
                 break
-            slot = self._profile.slots[number]
-            if slot.port and self._profile.kinds[number] in WORKED_OUT:
+            slot, choice = self._profile.tags[number]
+            if slot in readings:
+                continue
+            if choice is not None:
+                if (meant := self._choice(phrase.text, slot, choice)) is not None:
+                    readings[slot] = Reading(cost, meant)
+            elif slot.port and self._profile.kinds[number] in WORKED_OUT:
                 type = self._catalog.types[slot.subject]
                 clock = clock_for(self._text, type, self._now)
                 if said := read_value(self._text.sentence, phrase, slot.port, type, clock):
@@ -87,7 +92,15 @@ class MentionReader:
         relative = {
             slot: Reading(round(r.cost - least, 3), r.value) for slot, r in readings.items()
         }
-        return Mention(phrase, relative, round(min(ignored - least, 2 * _MAX_COST), 3), goal)
+        ignoring = round(min(ignored - least, 2 * _MAX_COST), 3)
+        return Mention(phrase, relative, ignoring, goal, round(least, 3))
+
+    def _choice(self, words: str, slot: Slot, guess: Value) -> Value | None:
+        """A choice's own name means that choice, whatever the tagger takes it for."""
+        type, said = self._catalog.types[slot.subject], parsers.choice_words(words)
+        own = (c for c in type.choices if said in map(parsers.choice_words, type.names_of(c)))
+        is_the_noun = set(said) <= content_stems(slot.action.label) and not slot.action.writes
+        return next(own, None if is_the_noun else guess)
 
     def _directed(self, likelihoods: Vectors, start: int) -> Vectors:
         """After "from" or "to", what the wrong end of a pair has goes to the right one."""
@@ -103,7 +116,7 @@ class MentionReader:
 
     def _value(self, number: int, span: Span) -> Value | None:
         """The words' value in one slot, or None where they cannot have one."""
-        slot, text = self._profile.slots[number], self._spans.phrase(span).text
+        slot, text = self._profile.tags[number].slot, self._spans.phrase(span).text
         if slot.port is None:
             return text
         type = self._catalog.types[slot.port.type]
@@ -111,15 +124,12 @@ class MentionReader:
             case Kind.ADDRESS:
                 return parsers.read_address(text)
             case Kind.IDENTIFIER:
-                return parsers.read_identifier(text)
-            case Kind.FLAG:
-                before = " ".join(self._spans.words[: span[0]][-3:])
-                return parsers.read_flag(
-                    text, re.split(r"\b(?:and|but)\b|,", before)[-1], type.choices
-                )
+                id = parsers.read_identifier(text)
+                if id and str(type.datatype) in INTEGERS:
+                    return int(id) if id.isdecimal() else None
+                return id
             case Kind.CHOICE:
-                choice = parsers.read_choice(text, type.choices)
-                return self._nearest(span, type.choices) if choice is None else choice
+                return parsers.read_choice(text, type)
         if ends_recurrence(type):  # it is found by its form
             return None
         if self._profile.only_names(number, self._text.stems[slice(*span)]):
@@ -133,15 +143,6 @@ class MentionReader:
                 else text
             )
         return text
-
-    def _nearest(self, span: Span, choices: tuple[Value, ...]) -> Value | None:
-        """The choice that means most nearly the same, where one stands out."""
-        if len(choices) > 200 or any(str(choice).isdigit() for choice in choices):
-            return None
-        (said,) = self._featurizer.texts([self._spans.phrase(span).text])
-        likeness = self._featurizer.vectors([str(choice) for choice in choices]) @ said.vector
-        best, second = [*sorted(likeness.tolist(), reverse=True), 0.0][:2]
-        return choices[int(likeness.argmax())] if best > 0.45 and best - second > 0.1 else None
 
 
 def _without_excess(mentions: list[Mention]) -> list[Mention]:

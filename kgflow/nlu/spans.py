@@ -41,19 +41,47 @@ class Spans:
         self._likeliest: dict[Span, int] = {}
         self.words = [plain(word.text) for word in text.words]
         self.quotes = quoted_spans(text.sentence)
-        count = len(profile.slots)
+        count = len(profile.tags)
         self.in_slot = np.logaddexp(scores[:, 1 : count + 1], scores[:, count + 1 :])
 
     def find(self) -> list[Span]:
         spans = self._with_quotes(self._with_whole_prose(best_spans(self._scores, DOUBTFUL)))
-        return [part for span in self._with_whole_times(spans) for part in self._items(span)]
+        parts = (part for span in self._with_whole_times(spans) for part in self._items(span))
+        return [self._without_noun(self._without_slash(part)) for part in parts]
+
+    def _without_slash(self, span: Span) -> Span:
+        """The slash of "acme/web" stands between two values."""
+        (start, end), phrase = span, self.phrase(span)
+        before, after = self._utterance[: phrase.start], self._utterance[phrase.end :]
+        end -= end - start > 1 and phrase.text.endswith("/") and after[:1].isalnum()
+        start += end - start > 1 and phrase.text.startswith("/") and before[-1:].isalnum()
+        return start, end
+
+    def _without_noun(self, span: Span) -> Span:
+        """In "the Roof garden" and "the garden Orchard" the noun is no part of the name."""
+        (start, end), tag = span, self.likeliest(span)
+        port, phrase = self._profile.tags[tag].slot.port, self.phrase(span)
+        if not (port and port.wire.picks) or any(phrase.overlaps(*each) for each in self.quotes):
+            return span
+
+        def is_noun(word: int) -> bool:
+            is_own = self._profile.only_names(tag, [self._text.stems[word]])
+            return is_own and not self._text.words[word].text.istitle()
+
+        if end - start > 1 and is_noun(end - 1):
+            return start + (self._text.words[start].text == "the" and end - start > 2), end - 1
+        return start + (end - start > 1 and is_noun(start)), end
 
     def _with_whole_prose(self, spans: list[Span]) -> list[Span]:
         """The tagger loses its way in a long message, whose names must not become recipients."""
         for number, (start, end) in enumerate(spans):
             slot = self.likeliest((start, end))
             is_text = self._profile.kinds[slot] is Kind.TEXT
-            if is_text and end - start >= _PROSE and not takes_several(self._profile.slots[slot]):
+            if (
+                is_text
+                and end - start >= _PROSE
+                and not takes_several(self._profile.tags[slot].slot)
+            ):
                 last = max(n for n, other in enumerate(spans) if self.likeliest(other) == slot)
                 quoted = any(self.phrase((start, end)).overlaps(*quote) for quote in self.quotes)
                 if quoted or spans[last][1] - start < _TO_THE_END:
@@ -114,7 +142,7 @@ class Spans:
     def _items(self, span: Span) -> Iterator[Span]:
         """ "Ana and Ben" is two values, where the slot takes several."""
         start, end = span
-        if takes_several(self._profile.slots[self.likeliest(span)]) and self._is_list(span):
+        if takes_several(self._profile.tags[self.likeliest(span)].slot) and self._is_list(span):
             for word in range(*span):
                 if self.words[word] in _LINKS_ITEMS:
                     if word > start:
@@ -124,7 +152,7 @@ class Spans:
             yield start, end
 
     def _is_list(self, span: Span) -> bool:
-        slot = self._profile.slots[self.likeliest(span)]
+        slot = self._profile.tags[self.likeliest(span)].slot
         return bool(slot.port and (slot.port.many or slot.port.required))
 
     def phrase(self, span: Span) -> Phrase:

@@ -1,137 +1,84 @@
 """An utterance in parts: the clauses that ask for something, and the rest."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from kgflow.core.action import Action
 from kgflow.core.flow import LeftOut
-from kgflow.core.step import Phrase
 from kgflow.errors import InputError
 from kgflow.networks.text import Text
-from kgflow.nlu.clauses import (
-    CONJUNCTIONS,
-    SEQUENCE,
-    is_negated,
-    is_remark,
-    may_start_clause,
-    split_at,
-)
-from kgflow.nlu.goals import GoalFinder, Intent
-from kgflow.nlu.tagging import Tagging
-from kgflow.text.words import plain
+from kgflow.nlu.clauses import CONJUNCTIONS, is_negated, may_start_clause, split_at
+from kgflow.nlu.intents import Intent
+from kgflow.text.amounts import find_amounts
+from kgflow.text.words import excerpt, plain
 
-DECLINE_BELOW = 0.2
 MAX_REQUESTS = 8
-_SURE, _LIKELY = 0.8, 0.5
-_POSSIBLE = 0.1
 NEGATED = "It asks that something not be done."
 OUT_OF_SCOPE = "No action in the catalog matches it."
-
-
-@dataclass(frozen=True, slots=True)
-class Clause:
-    text: Text
-    intent: Intent
-
-    @property
-    def refusal(self) -> str | None:
-        """Why nothing is to be done about it."""
-        if is_negated(self.text.words):
-            return NEGATED
-        return None if self.goal else OUT_OF_SCOPE
-
-    @property
-    def goal(self) -> Action | None:
-        in_scope = self.intent.confidence >= DECLINE_BELOW
-        return self.intent.goals[0][0] if in_scope else None
-
-    @property
-    def is_clear(self) -> bool:
-        """Surely a request for a goal, or surely for something else and too long for a name."""
-        foreign = self.intent.confidence < 0.02 and len(self.text.words) > 2
-        return foreign or self.intent.confidence > _SURE
+_DECLINE_BELOW, _SURE = 0.2, 0.85
 
 
 def find_clauses(
-    goals: GoalFinder, tagging: Tagging, utterance: str, now: datetime
-) -> tuple[list[Clause], list[LeftOut]]:
-    """The clauses to plan for, and those that are declined."""
-    featurizer = goals.model.featurizer
+    text: Text, odds: Sequence[float], intent_of: Callable[[range], Intent]
+) -> tuple[list[Intent], list[LeftOut]]:
+    """The clauses to plan for, and those that are declined.
 
-    def clauses(starts: list[int]) -> list[Clause]:
-        if not starts:
-            return [whole]
-        texts = featurizer.parts([(utterance, words) for words in split_at(text.words, starts)])
-        return [Clause(each, goals.intent(each)) for each in texts]
+    `odds` has, for each word, the probability that a further request starts there.
+    """
 
-    def stand_apart(first: Clause, second: Clause, start: int) -> bool:
-        """Whether two clauses are two requests, and not one that the other fills in."""
-        if NEGATED in (first.refusal, second.refusal):
-            return True
+    def clauses(starts: list[int]) -> list[Intent]:
+        return list(map(intent_of, split_at(text.words, starts)))
+
+    def stand_apart(first: Intent, second: Intent, start: int) -> bool:
+        """With no conjunction, a second sentence mostly just fills in the first."""
         between = text.words[text.words.index(first.text.words[-1]) + 1 : start]
-        joined = any(plain(word.text) in CONJUNCTIONS for word in between)
-        # An untrained goal is found in any sentence near it, so only its form marks a request.
-        if first.intent.outlines and SEQUENCE.isdisjoint(plain(word.text) for word in between):
-            remarks = is_remark(second.text.words) or (is_remark(first.text.words) and not joined)
-            if remarks:
-                return False
-        if not joined and _is_one_reference(first, second):
-            return False
-        # A doubtful boundary needs a clear verdict on each side of it.
-        clear = all(each.is_clear for each in (first, second))
-        sure = _LIKELY if first.intent.outlines and joined else _SURE
-        if odds[start] < sure and not clear:
-            return False
-        if not (first.goal and second.goal):
-            refers_back = len(second.text.words) <= 3 and second.text.stems[-1] in ("it", "them")
-            return joined and not refers_back
-        if first.goal != second.goal:
+        is_joined = any(plain(word.text) in CONJUNCTIONS for word in between)
+        (one, p), (other, q) = first.goals[0], second.goals[0]
+        is_negation = NEGATED in (_refusal(first), _refusal(second))
+        if is_negation and (odds[start] > 0.5 or is_negated(second.text.words)):
             return True
-        return joined and all(
-            each.intent.outlines or tagging.mentions(each.text, first.goal, now)
-            for each in (first, second)
-        )
+        if odds[start] > 0.5 and (is_joined or between[-1].text == ","):
+            is_stray = is_doubtful(first) or is_doubtful(second)
+            return is_joined if is_stray else odds[start] > 0.95 or min(p, q) > 0.6
+        return one != other and min(p, q) > (0.5 if odds[start] > 0.5 else _SURE)
 
-    (text,) = featurizer.texts([utterance])
-    whole = Clause(text, goals.intent(text))
-    if not any(character.isalpha() for character in utterance):
-        return [], [LeftOut(Phrase(utterance, 0, len(utterance)), OUT_OF_SCOPE)]
+    def forbids(start: int) -> bool:
+        """In "I'm busy, don't email Ana" the goal comes from the very words that forbid it."""
+        (goal, share), whole = clauses([start])[0].goals[0], clauses([])[0].goals[0][0]
+        return goal != whole or share < _SURE
 
-    odds = whole.intent.starts_request
-    negated = [n for n in may_start_clause(utterance, text.words) if is_negated(text.words[n:])]
-    starts = [
+    amounts = [each.phrase for each in find_amounts(text.sentence)]
+    possible = [
         start
-        for start in may_start_clause(utterance, text.words)
-        if odds[start] > _POSSIBLE
-        # In "I'm busy, don't email Ana" the goal comes from the very words that forbid it.
-        or (start in negated[:MAX_REQUESTS] and clauses([start])[0].goal != whole.goal)
+        for start in may_start_clause(text.sentence, text.words)
+        # The "and" of "5 dollars and 20 cents" ends no clause.
+        if not any(each.start < text.words[start].start < each.end for each in amounts)
     ]
-    found = clauses(starts)
-    kept = [
-        start
-        for start, (first, second) in zip(starts, pairwise(found), strict=True)
-        if stand_apart(first, second, start)
-    ]
+    negated = [start for start in possible if is_negated(text.words[start:])][:MAX_REQUESTS]
+    starts = [n for n in possible if odds[n] > 0.04 or (n in negated and forbids(n))]
+    pairs = zip(starts, pairwise(clauses(starts)), strict=True)
+    kept = [start for start, pair in pairs if stand_apart(*pair, start)]
     if len(kept) >= MAX_REQUESTS:
         raise InputError(f"The utterance makes over {MAX_REQUESTS} requests. Give them in parts.")
-    if kept != starts:
-        found = clauses(kept)
+    found = clauses(kept)
+    # Of a lone clause the ranker has more to go by, once it has seen the flows.
+    refusals = [_refusal(each) if kept or is_negated(text.words) else None for each in found]
     return (
-        [clause for clause in found if not clause.refusal],
-        [LeftOut(_phrase(utterance, each.text), why) for each in found if (why := each.refusal)],
+        [each for each, why in zip(found, refusals, strict=True) if not why],
+        [left_out(each, why) for each, why in zip(found, refusals, strict=True) if why],
     )
 
 
-def _is_one_reference(first: Clause, second: Clause) -> bool:
-    """Whether the stop between them is that of "volume 2, chapter 4"."""
-    if not (appraisal := second.intent.appraisal) or len(second.text.words) < 2:
-        return False
-    around = first.text.words[-1], second.text.words[1]
-    is_thing = appraisal.traits.vocabulary.is_thing(appraisal.gist.lemmas[0])
-    return is_thing and all(word.text.lstrip("#").isdigit() for word in around)
+def is_doubtful(intent: Intent) -> bool:
+    """Whether "none" is far likelier than any goal."""
+    return intent.goals[0][1] < _DECLINE_BELOW * (intent.goals[0][1] + intent.none)
 
 
-def _phrase(utterance: str, text: Text) -> Phrase:
-    start, end = text.words[0].start, text.words[-1].end
-    return Phrase(utterance[start:end], start, end)
+def left_out(intent: Intent, reason: str) -> LeftOut:
+    text = intent.text
+    return LeftOut(excerpt(text.sentence, text.words[0].start, text.words[-1].end), reason)
+
+
+def _refusal(intent: Intent) -> str | None:
+    if is_negated(intent.text.words):
+        return NEGATED
+    return OUT_OF_SCOPE if is_doubtful(intent) else None

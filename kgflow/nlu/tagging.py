@@ -8,66 +8,61 @@ from torch import Tensor
 
 from kgflow.core.action import Action
 from kgflow.core.mention import Mention
-from kgflow.networks.adaptation import adapted_taggers
-from kgflow.networks.profiles import Profile, build_profile
+from kgflow.networks.lessons import Lessons
+from kgflow.networks.model import Model
+from kgflow.networks.profiles import Profile
+from kgflow.networks.tagged import profile_of
 from kgflow.networks.tagger import Tagger
-from kgflow.networks.text import Batch, Text
-from kgflow.nlu.goals import GoalFinder
+from kgflow.networks.text import Batch, Featurizer, Text
+from kgflow.nlu.completion import Completion
+from kgflow.nlu.intents import Intent
 from kgflow.nlu.mentions import MentionReader
 from kgflow.search.bindings.space import Space
-from kgflow.support.markup import unmark
-from kgflow.support.progress import Progress, silent
+
+_FULL_SUPPORT = 0.5
 
 
 class Tagging:
-    """
-    Attributes:
-        adapted: the tagger of each untrained goal whose examples have marks.
-    """
-
-    def __init__(self, goals: GoalFinder, space: Space, progress: Progress = silent) -> None:
-        self.model, self._goals, self._space = goals.model, goals, space
-        self._catalog = space.catalog
+    def __init__(self, model: Model, lessons: Lessons, space: Space) -> None:
+        self._model, self._lessons, self._space = model, lessons, space
         self._profile = cache(self._build_profile)
-        self.adapted: dict[Action, Tagger] = {}
-        if goals.has_new_goals:
-            self.adapted = adapted_taggers(self.model, self.helpers_only().catalog, progress)
-
-    def helpers_only(self) -> Space:
-        """What the tagger knows of the catalog, for a goal that is outlined."""
-        return self._space.narrowed(self._goals.outliner().traits.openings.helpers, ())
 
     @torch.inference_mode()
-    def mentions(
-        self, text: Text, goal: Action, now: datetime, number: int = 0, *, outlined: bool = False
-    ) -> list[Mention]:
+    def mentions(self, intent: Intent, goal: Action, now: datetime, number: int) -> list[Mention]:
         """What a clause says for a goal, which is the `number`th of its utterance."""
-        if (found := self._profile(goal, outlined)) is None:
+        model, text, catalog = self._model, intent.text, self._space.catalog
+        if not (slots := self._space.slot_map(goal).slots):
             return []
-        profile, slots = found
-        batch, matches = Batch.of([text]), profile.matches(text)[None]
-        tagger = self.adapted.get(goal, self.model.networks.tagger)
-        logits = tagger(batch, profile.goal[None], slots[None], matches)
-        if (lessons := self.model.lessons) and (
-            trust := self.model.trust_in_lessons(text, goal.iri)
-        ):
-            slots = lessons.tagger.slot_states(profile.vectors, profile.traits)
-            taught = lessons.tagger(batch, profile.goal[None], slots[None], matches)
-            logits = logits.lerp(taught, trust)
-        scores = logits[0].log_softmax(-1).numpy()
-        reader = MentionReader(self._catalog, self.model.featurizer, profile, text, scores, now)
-        return reader.mentions(number)
+        profile, logits = self._logits(model.networks.tagger, model.featurizer, text, goal)
+        if self._lessons.tagger and (trust := self._trust(intent, goal)):
+            taught = self._lessons.tagger, model.taught_with, model.as_taught(text)
+            logits = logits.lerp(self._logits(*taught, goal)[1], trust)
+        scores = logits.log_softmax(-1).numpy()
+        found = MentionReader(catalog, profile, text, scores, now).mentions(number)
+        return Completion(catalog, text, now).of(found, slots, number)
 
-    def _build_profile(self, goal: Action, outlined: bool) -> tuple[Profile, Tensor] | None:
-        """Of an outlined goal, the tagger knows only the inputs and the helpers."""
-        featurizer = self.model.featurizer
-        space = self.helpers_only() if outlined else self._space
-        openings = self._goals.outliner().traits.openings if outlined else None
-        if not space.slot_map(goal).slots or (openings and openings.are_all(goal)):
-            return None
-        examples = [unmark(example) for example in goal.examples]
-        texts = featurizer.texts([sentence for sentence, _ in examples])
-        marked = zip(texts, (marks for _, marks in examples), strict=True)
-        profile = build_profile(self._catalog, space.slot_map(goal), featurizer, marked)
-        tagger = self.adapted.get(goal, self.model.networks.tagger)
+    def _trust(self, intent: Intent, goal: Action) -> float:
+        """How much the lessons' tagger counts beside the model's own.
+
+        A goal that the model ships with has had far more requests than any user gives it, so there
+        the lessons count only near their own.
+        """
+        if (iri := str(goal.iri)) not in self._lessons.tagged:
+            return 0.0
+        if self._model.examples.isdisjoint(goal.examples):
+            return 1.0
+        support = sum(near**0.5 for lesson, near in intent.lessons if lesson.goal == iri)
+        return min(support / _FULL_SUPPORT, 1.0)
+
+    def _logits(
+        self, tagger: Tagger, featurizer: Featurizer, text: Text, goal: Action
+    ) -> tuple[Profile, Tensor]:
+        profile, slots = self._profile(tagger, featurizer, goal)
+        matches = profile.matches(text)[None]
+        return profile, tagger(Batch.of([text]), profile.goal[None], slots[None], matches)[0]
+
+    def _build_profile(
+        self, tagger: Tagger, featurizer: Featurizer, goal: Action
+    ) -> tuple[Profile, Tensor]:
+        profile = profile_of(self._space.catalog, self._space.slot_map(goal), featurizer)
         return profile, tagger.slot_states(profile.vectors, profile.traits)

@@ -102,12 +102,10 @@ class Composer:
         search = self.search(Problem(FOR_GOALS, (action,), have=had, mentions=mentions), timeout)
         return self.sift(search, map(as_given, search) if keys else search, k)
 
-    def search(
-        self, problem: Problem, timeout: float = TIMEOUT, space: Space | None = None
-    ) -> Enumeration:
+    def search(self, problem: Problem, timeout: float = TIMEOUT) -> Enumeration:
         if not timeout > 0:
             raise InputError(f"The timeout is {timeout}. Give a number of seconds above 0.")
-        return Enumeration(space or self.space, problem, Budget(timeout))
+        return Enumeration(self.space, problem, Budget(timeout))
 
     def sift(
         self, search: Enumeration, ranked: Iterable[Flow], k: int, utterance: str | None = None

@@ -2,30 +2,33 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 
 from kgflow.catalog import Catalog, RdfSource
 from kgflow.core.flow import Flow, LeftOut, Plan, Status
-from kgflow.core.mention import Mention
 from kgflow.errors import InputError
 from kgflow.networks.model import Model
+from kgflow.nlu.intents import Intent
 from kgflow.nlu.interpreter import Interpreter
 from kgflow.nlu.requests import Request
+from kgflow.nlu.splitting import OUT_OF_SCOPE, is_doubtful, left_out
 from kgflow.planning.candidates import Candidates
 from kgflow.planning.composition import Composer
+from kgflow.planning.doubts.belief import Belief
 from kgflow.planning.doubts.doubter import Doubter
 from kgflow.planning.ranking import Ranking
-from kgflow.planning.services import Services, service_of
+from kgflow.planning.services import Services
 from kgflow.search.best_first import TIMEOUT
-from kgflow.search.bindings.space import Space
 from kgflow.support.clock import aware
 from kgflow.support.files import StrPath
 from kgflow.support.progress import Progress, silent
 from kgflow.text.words import MAX_UTTERANCE
 
+POOL, _RIVALS_POOL = 5, 2
+"""How many flows the ranker weighs for the likeliest goal, and for each other one."""
+_MARGIN = 6.0
+_DECLINE_ABOVE = 0.62
 _SURELY_SAID = 1.5
 
 
@@ -57,9 +60,7 @@ class Planner:
         self.composer = Composer(catalog, shapes)
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.interpreter = Interpreter(self.model, self.composer.space, progress)
-        self.ranking = Ranking(self.model, catalog)
         self._services = Services(catalog)
-        self._interpreter_for = cache(self._new_interpreter)
         self._doubter = Doubter(catalog, self.model.wording)
 
     def plan(
@@ -88,63 +89,82 @@ class Planner:
             InputError: the utterance is past a limit or is not text, or the goal is unknown.
         """
         _require_text(utterance)
-        words, interpreter = utterance, self.interpreter
-        if said := self._services.said(utterance):
-            words = (
-                utterance[: said.phrase.start].ljust(said.phrase.end) + utterance[said.phrase.end :]
-            )
-            interpreter = self._interpreter_for(said.name)
-        plan = self._flows_for(words, interpreter, k, aware(now), goal, given)
-        flows = (self._doubter.doubted(each, utterance, given) for each in plan.flows)
-        return replace(plan, utterance=utterance, flows=tuple(flows))
-
-    def _new_interpreter(self, service: str) -> Interpreter:
-        """One that knows only a service's goals."""
-        view = copy(self.catalog)
-        view.goals = tuple(each for each in view.goals if service_of(each) == service)
-        return Interpreter(self.model, Space(view, self.composer.space.askable))
-
-    def _flows_for(
-        self,
-        utterance: str,
-        interpreter: Interpreter,
-        k: int,
-        now: datetime,
-        goal: str | None,
-        given: Collection[str],
-    ) -> Plan:
-        if goal is not None:
-            (text,) = self.model.featurizer.texts([utterance])
-            request = self.interpreter.request(text, self.catalog.action(goal))
-            return self._plan([request], k, now, given)
-
-        interpretations, declined = interpreter.interpret(utterance, now)
-        if not interpretations:
-            reasons = tuple(dict.fromkeys(part.reason for part in declined))
-            return Plan(Status.OUT_OF_SCOPE, utterance=utterance, reasons=reasons)
-        likeliest, *rivals = interpretations
-        best = _scored_from(self._plan(likeliest.requests, k, now, given), likeliest.odds)
-        flows = list(best.flows)
+        clauses, declined = self._clauses(utterance, goal)
+        if not clauses:
+            return _declined(utterance, (part.reason for part in declined))
+        likeliest, *rivals = self.candidates(clauses, aware(now), given)
         # Where the likeliest goal has no flow, doing something else instead would be wrong.
-        for rival in rivals if flows else ():
-            wanted = k - sum(flow.score >= math.log(rival.odds) - 0.001 for flow in flows)
-            if wanted <= 0:
-                break
-            flows += _scored_from(self._plan(rival.requests, wanted, now, given), rival.odds).flows
-        flows.sort(key=lambda flow: -flow.score)
-        return replace(best, flows=tuple(flows[:k]), left_out=(*declined, *best.left_out))
+        if not likeliest.first and (
+            clauses[0].goals[0][1] > 0.5 or not any(c.first for c in rivals)
+        ):
+            if not goal and is_doubtful(clauses[0]):
+                return _declined(utterance, [OUT_OF_SCOPE])
+            return self.composer.sift(likeliest.search, (), k, utterance)
+        ranking = Ranking(self.model, self.catalog, [likeliest, *rivals])
+        is_trained = self.interpreter.finder.is_trained(likeliest.requests[0].goal)
+        out_of_scope = (ranking.out_of_scope + min(each.none for each in clauses)) / 2
+        if not goal and not is_trained and out_of_scope > _DECLINE_ABOVE:
+            return _declined(utterance, [OUT_OF_SCOPE])
+        plan = self._sifted(ranking, k, utterance)
+        plain = [word for each in clauses for word in each.plain_words]
+        flows = [
+            self._doubter.doubted(
+                flow, utterance, Belief(ranking.confidence[flow.steps], plain), given
+            )
+            for flow in plan.flows
+        ]
+        unread = _unread(flows[0], ranking.order[0]) if flows else ()
+        return replace(plan, flows=tuple(flows), left_out=(*declined, *unread))
 
-    def _plan(
-        self, requests: Sequence[Request], k: int, now: datetime, given: Collection[str]
-    ) -> Plan:
-        """Language, search, ranking and the shapes, in that order."""
-        requests = self.interpreter.with_mentions(requests, now, given)
-        found = Candidates(self.composer, requests, given, self._timeout)
-        ranked = self.ranking.ranked(found.pools(), requests)
-        plan = self.composer.sift(found.first, ranked, k, requests[0].text.sentence)
-        if not plan.flows:
-            return plan
-        return replace(plan, left_out=tuple(_unread(plan.flows[0], found.first.problem.mentions)))
+    def candidates(
+        self, clauses: Sequence[Intent], now: datetime, given: Collection[str] = ()
+    ) -> list[Candidates]:
+        """The search's flows for each interpretation, the likeliest goals first."""
+        first, *others = self.interpreter.interpretations(clauses, now)
+        found = [Candidates(self.composer, first, POOL, given, self._timeout)]
+        # A rival is of use only as far as its words fit better than its goal is less likely.
+        floor = max((flow.score for flow in found[0].first), default=-math.inf) - _MARGIN
+        for each in others:
+            ceiling = _log_probability(each) - _log_probability(first) - floor
+            if ceiling > 0:
+                found += [
+                    Candidates(self.composer, each, _RIVALS_POOL, given, self._timeout, ceiling)
+                ]
+        return found
+
+    def _clauses(self, utterance: str, goal: str | None) -> tuple[list[Intent], list[LeftOut]]:
+        words, among = self._services.apart(utterance)
+        (text,) = self.model.featurizer.texts([words])
+        if goal is not None:
+            return [self.interpreter.intent_for(text, self.catalog.action(goal))], []
+        clauses, declined = self.interpreter.clauses(text, among)
+        # Action search has seen thousands of requests that are out of scope for its goals.
+        finder, has_words = self.interpreter.finder, any(map(str.isalpha, utterance))
+        if all(
+            not has_words or (finder.is_trained(c.goals[0][0]) and is_doubtful(c)) for c in clauses
+        ):
+            return [], [*declined, *(left_out(each, OUT_OF_SCOPE) for each in clauses)]
+        return clauses, declined
+
+    def _sifted(self, ranking: Ranking, k: int, utterance: str) -> Plan:
+        """The best that conform. Where a rule drops every flow for the best goal, there is none."""
+        lead, *rivals = ranking.order
+        plan = self.composer.sift(lead.search, ranking.flows(lead), k, utterance)
+        flows = list(plan.flows)
+        for rival in rivals if flows else ():
+            if (wanted := k - sum(flow.score >= ranking.best(rival) for flow in flows)) > 0:
+                flows += self.composer.sift(
+                    rival.search, ranking.flows(rival), wanted, utterance
+                ).flows
+        return replace(plan, flows=tuple(sorted(flows, key=lambda flow: -flow.score)[:k]))
+
+
+def _log_probability(requests: Iterable[Request]) -> float:
+    return sum(math.log(max(each.probability, 1e-12)) for each in requests)
+
+
+def _declined(utterance: str, reasons: Iterable[str]) -> Plan:
+    return Plan(Status.OUT_OF_SCOPE, utterance=utterance, reasons=tuple(dict.fromkeys(reasons)))
 
 
 def _require_text(utterance: str) -> None:
@@ -161,16 +181,9 @@ def _require_text(utterance: str) -> None:
         ) from error
 
 
-def _scored_from(plan: Plan, odds: float) -> Plan:
-    """Scores shifted so that a goal's best flow has the log of the goal's probability."""
-    shift = math.log(odds) - plan.flows[0].score if plan.flows else 0
-    flows = tuple(replace(flow, score=round(flow.score + shift, 3) + 0.0) for flow in plan.flows)
-    return replace(plan, flows=flows)
-
-
-def _unread(flow: Flow, mentions: Iterable[Mention]) -> Iterator[LeftOut]:
+def _unread(flow: Flow, candidates: Candidates) -> Iterator[LeftOut]:
     read = {step.cue for step in flow.steps} | {b.phrase for s in flow.steps for b in s.inputs}
     words = {phrase.text.casefold() for phrase in read if phrase}  # one look-up serves a name twice
-    for mention in mentions:
-        if mention.phrase.text.casefold() not in ("", *words) and mention.ignored > _SURELY_SAID:
+    for mention in candidates.search.problem.mentions:
+        if mention.phrase.text.casefold() not in words and mention.ignored > _SURELY_SAID:
             yield LeftOut(mention.phrase, "No input of the flow takes it.")

@@ -1,7 +1,6 @@
-"""The order of a request's flows: the ranker's score, less what each costs."""
+"""The order of an utterance's flows across its goals, and how sure the ranker is of each."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
@@ -12,51 +11,87 @@ from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.core.step import Step
 from kgflow.networks.model import Model
-from kgflow.networks.ranker import FlowBatch, Sequences
-from kgflow.networks.text import Batch, Text
+from kgflow.networks.ranker import Features
 from kgflow.nlu.requests import Request
+from kgflow.planning.candidates import Candidates
+from kgflow.planning.features import FlowFeatures
+
+_TAUGHT = 10.0
+"""What a flow gains, as a logit, for the goal or the look-ups of a lesson with the same words."""
 
 
 class Ranking:
-    def __init__(self, model: Model, catalog: Catalog) -> None:
-        self._model, self._catalog = model, catalog
+    """A flow's score is the log of its probability among the first flows of all the candidates.
 
-    def ranked(self, pools: Iterable[list[Flow]], requests: Sequence[Request]) -> Iterator[Flow]:
-        """Pool by pool, and no later flow above an earlier, so the order does not depend on k."""
-        ceiling, outlined = math.inf, any(each.outlines for each in requests)
-        for pool in pools:
-            # An outline's score stands as it is, and the ranker only reorders those near it.
-            scored = self.rescore(pool, requests) if len(pool) > 1 or not outlined else pool
-            shift = pool[0].score - max(flow.score for flow in scored) if outlined else 0
-            scored = [replace(flow, score=round(flow.score + shift, 3)) for flow in scored]
-            for flow in sorted(scored, key=lambda flow: -flow.score):
+    Attributes:
+        order: the candidates that have flows, by their best.
+        out_of_scope: the probability that no flow is meant.
+        confidence: for the steps of each flow that is ranked, that it is fully right.
+    """
+
+    def __init__(self, model: Model, catalog: Catalog, candidates: Sequence[Candidates]) -> None:
+        self._model, self._catalog = model, catalog
+        self.confidence: dict[tuple[Step, ...], float] = {}
+        self._total: Tensor | None = None
+        pool = [(each, flow) for each in candidates for flow in each.first]
+        flows, self.out_of_scope = self._scored(pool)
+        self._first: dict[Candidates, list[Flow]] = {}
+        for flow, (owner, _) in sorted(zip(flows, pool, strict=True), key=lambda p: -p[0].score):
+            self._first.setdefault(owner, []).append(flow)
+        self.order = list(self._first)
+
+    def best(self, candidates: Candidates) -> float:
+        return self._first[candidates][0].score
+
+    def flows(self, candidates: Candidates) -> Iterator[Flow]:
+        """No later flow stands above an earlier, so the order does not depend on how many."""
+        yield from self._first[candidates]
+        ceiling = self._first[candidates][-1].score
+        for later in candidates.later():
+            flows, _ = self._scored([(candidates, flow) for flow in later])
+            for flow in sorted(flows, key=lambda flow: -flow.score):
                 ceiling = min(ceiling, flow.score)
                 yield replace(flow, score=ceiling)
 
-    def rescore(self, flows: Sequence[Flow], requests: Sequence[Request]) -> list[Flow]:
-        """Add the ranker's score for each goal's steps to the search's own."""
-        goals = [request.goal for request in requests]
-        parts = zip(*(steps_by_goal(flow, goals) for flow in flows), strict=True)
-        scores = [
-            self.scores(request.text, steps) for request, steps in zip(requests, parts, strict=True)
-        ]
-        return [
-            replace(flow, score=round(flow.score + sum(own), 3))
-            for flow, *own in zip(flows, *scores, strict=True)
-        ]
-
     @torch.inference_mode()
-    def scores(self, text: Text, flows: Sequence[Sequence[Step]]) -> list[float]:
-        """The ranker's score for each flow of a clause."""
-        sequences = [Sequences.of(steps, self._catalog, text) for steps in flows]
-        batch = FlowBatch.of([sequences], self._model.featurizer)
-        texts, goal = Batch.of([text]), flows[0][-1].action
-        scores: Tensor = self._model.networks.ranker(texts, batch)
-        if (lessons := self._model.lessons) and (
-            trust := self._model.trust_in_lessons(text, goal.iri)
-        ):
-            scores = scores.lerp(lessons.ranker(texts, batch), trust)
-        return scores.tolist()
+    def _scored(self, pool: Sequence[tuple[Candidates, Flow]]) -> tuple[list[Flow], float]:
+        parts = [(r, steps) for each, flow in pool for r, steps in _by_request(each.requests, flow)]
+        ranker = self._model.networks.ranker
+        scores, states = ranker(pool_features(self._model, self._catalog, pool))
+        taught, lookups = torch.tensor([_taught(*each) for each in parts]).T
+        # Look-ups only order the flows of one goal.
+        same = torch.tensor([[one is other for other, _ in parts] for one, _ in parts])
+        lookups -= (same * lookups).amax(1)
+        scores = (scores + _TAUGHT * (taught + lookups)).view(len(pool), -1).sum(1)
+        self._total = scores.logsumexp(0) if self._total is None else self._total
+        shares = (scores - self._total).clamp(max=0)
+        clauses = len(parts) // len(pool)
+        right, outside = ranker.verdicts(states, shares.repeat_interleave(clauses)).sigmoid().T
+        right = torch.maximum(right, taught).view(len(pool), -1).prod(1)
+        right = torch.minimum(right, 10 * shares.exp())  # it judges the last flows less well
+        self.confidence.update(zip((flow.steps for _, flow in pool), right.tolist(), strict=True))
+        outside = (outside * (1 - taught)).view(len(pool), -1).amin(1)
+        flows = [
+            replace(flow, score=round(share, 3) + 0.0)
+            for (_, flow), share in zip(pool, shares.tolist(), strict=True)
+        ]
+        return flows, float(outside @ shares.exp())
+
+
+def pool_features(
+    model: Model, catalog: Catalog, pool: Sequence[tuple[Candidates, Flow]]
+) -> list[Features]:
+    """For each clause of each flow."""
+    readers: dict[int, FlowFeatures] = {}
+    features = []
+    for candidates, flow in pool:
+        count, gap = len(candidates.requests), candidates.first[0].score - flow.score
+        for request, steps in _by_request(candidates.requests, flow):
+            if id(request) not in readers:
+                is_trained = request.goal.iri in model.actions
+                readers[id(request)] = FlowFeatures(catalog, request, is_trained=is_trained)
+            features.append(readers[id(request)].of(steps, flow.score / count, gap / count))
+    return features
 
 
 def steps_by_goal(flow: Flow, goals: Sequence[Action]) -> list[list[Step]]:
@@ -68,3 +103,18 @@ def steps_by_goal(flow: Flow, goals: Sequence[Action]) -> list[list[Step]]:
         if is_next_goal and len(parts) < len(goals):
             parts.append([])
     return parts
+
+
+def _by_request(requests: Sequence[Request], flow: Flow) -> Iterator[tuple[Request, list[Step]]]:
+    return zip(requests, steps_by_goal(flow, [each.goal for each in requests]), strict=True)
+
+
+def _taught(request: Request, steps: Sequence[Step]) -> tuple[float, float]:
+    """How near the nearest lesson is that has the flow's goal, and one with its look-ups too.
+
+    The goal's probability has its lessons' biases already, so only nearly the same words add to it.
+    """
+    own = [(e, near) for e, near in request.intent.lessons if e.goal == str(request.goal.iri)]
+    lookups = tuple(sorted({str(step.action.iri) for step in steps[:-1]}))
+    same = (near ** (1 / e.fading) for e, near in own if e.lookups == lookups)
+    return max((near for _, near in own), default=0.0) ** 8, max(same, default=0.0)

@@ -1,6 +1,7 @@
 """Which of a catalog's services a sentence names."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from kgflow.catalog import Catalog
@@ -36,10 +37,20 @@ class Services:
     def __init__(self, catalog: Catalog) -> None:
         bindings = (goal.binding for goal in catalog.goals if isinstance(goal.binding, Http))
         services = {each.service for each in bindings if each.service.document}
+        self._goals = cache(
+            lambda name: frozenset(g for g in catalog.goals if service_of(g) == name)
+        )
         self._names = {as_words(each.name).replace(" ", ""): each.name for each in services}
         spellings = (as_words(each.name).replace(" ", "[ _-]?") for each in services)
         names = "|".join(sorted(spellings, key=len, reverse=True))
         self._pattern = re.compile(_FORMS.format(names=names), re.I | re.X) if names else None
+
+    def apart(self, utterance: str) -> tuple[str, frozenset[Action]]:
+        """The sentence with blanks for the service that it names, and that service's goals."""
+        if not (said := self.said(utterance)):
+            return utterance, frozenset()
+        start, end = said.phrase.start, said.phrase.end
+        return utterance[:start].ljust(end) + utterance[end:], self._goals(said.name)
 
     def said(self, utterance: str) -> SaidService | None:
         """The one service that the sentence says where to act in, as in "… on staging"."""

@@ -18,11 +18,10 @@ _UNUSED = 100.0
 
 def mentions_of(keys: Iterable[str], slot_map: SlotMap) -> tuple[Mention, ...]:
     """A key is an input's, alone or after its action's local name and a dot."""
-    inputs = [slot for slot in slot_map.slots if slot.port]
     return tuple(
         Mention(
             Phrase(key, number, number + 1),
-            {s: Reading(0) for s in inputs if key in (s.key, f"{s.action.name}.{s.key}")},
+            {slot: Reading(0) for slot in slot_map.named(key) if slot.port},
             _UNUSED,
         )
         for number, key in enumerate(keys)

@@ -1,12 +1,17 @@
 """What a search is asked: goals or wanted types, what was said, and what each choice costs."""
 
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from rdflib import URIRef
 
 from kgflow.catalog import Catalog
-from kgflow.core.action import Action
+from kgflow.core.action import Action, Port, Supply
 from kgflow.core.mention import Mention
+
+Lookups = Callable[[Action, Port], Mapping[Action, list[tuple[float, Supply]]]]
+"""For an input, what it costs to take each supply of each look-up, cheapest first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,8 @@ class Costs:
 
     def reading_nothing(self, action: Action, could_ask: bool) -> float:
         """Asking beats a call that nothing points to. So does any call, over one that lists all."""
-        lists_all = not action.helper and not _needs_input(action)
+        is_narrowed = any(port.required and not port.wire.picks for port in action.inputs)
+        lists_all = not action.helper and not is_narrowed
         return self.guess * (could_ask + lists_all / 2)
 
 
@@ -54,3 +60,9 @@ class Problem:
     want: tuple[URIRef, ...] = ()
     have: tuple[URIRef, ...] = ()
     mentions: tuple[Mention, ...] = ()
+    lookups: tuple[Lookups, ...] = ()
+    """For each goal. With them only the likeliest few are tried, beside every helper."""
+    ceiling: float = math.inf
+    """No flow for a goal that costs more is wanted."""
+    effort: float = math.inf
+    """How many partial flows are extended. Past that, only those that are finished are given."""

@@ -1,83 +1,141 @@
 """Slots: the places in a goal's flows where words of an utterance can go."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from heapq import heappop, heappush
+from itertools import count
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
 from kgflow.core.mention import Slot
+from kgflow.namespace import local_name
 
-MAX_SLOTS = 96
-"""Past this many, actions farther from the goal can still be called but read no words."""
+MAX_SLOTS, MAX_IMPORTED_SLOTS = 96, 32
+"""Past this many beside the goal's own, farther actions can still be called but read no words.
 
+In an imported API nearly everything leads to everything, so there it stops sooner.
+"""
+_MAX_SITES = 400
 
 Site = tuple[Action, Port | None]
 """An action in a role."""
 
 
+def is_shared(catalog: Catalog, action: Action, port: Port) -> bool:
+    """Whether an input has one value throughout a request, as the repository has."""
+    return port.key in catalog.links.scope(action)
+
+
+def slot_of(catalog: Catalog, site: Site, port: Port | None) -> Slot:
+    """An input's slot, or with no port the action's cue. Inputs that take the same share one."""
+    action, role = site
+    if port is None:
+        return Slot(role.key if role else None, action.name, action.iri, action, None, role)
+    if is_shared(catalog, action, port):
+        return Slot(None, local_name(port.type), port.type, action, port)
+    key = "named" if port.wire.picks else port.key
+    return Slot(role.key if role else None, key, port.type, action, port, role)
+
+
 def role_below(catalog: Catalog, site: Site, port: Port) -> Port | None:
     """The role of the actions that feed this input."""
     action, role = site
+    if is_shared(catalog, action, port):
+        return Port(local_name(port.type), port.type)
     if role or catalog.types[port.type].complex:
         return role
 
     producers = catalog.links.producers
     # A latitude and a longitude come from one look-up, so they share the role of the first.
     twins = sum(each.type == port.type for each in action.inputs) > 1
-    if twins:
+    if twins or action.http:
         return port
     return next(each for each in action.inputs if producers(each.type) == producers(port.type))
 
 
 def takes_steps(catalog: Catalog, site: Site, port: Port) -> bool:
     """Whether a call may feed this input. A look-up's own optional filters are only ever said."""
-    return site[1] is None or port.required or not catalog.types[port.type].known_by_heart
+    is_record = catalog.types[port.type].complex
+    return site[1] is None or not port.optional or is_record
 
 
-def sites_below(catalog: Catalog, site: Site, port: Port) -> Iterator[Site]:
-    """The actions that may be called to feed an input, each in its role."""
-    if takes_steps(catalog, site, port):
-        suppliers = dict.fromkeys(supply.action for supply in catalog.links.supplies(port.type))
-        role = role_below(catalog, site, port) if suppliers else None
-        yield from ((each, role) for each in suppliers if each.may_supply and each != site[0])
+def _sites_below(catalog: Catalog, site: Site, port: Port) -> Iterator[tuple[int, Site]]:
+    """The actions that may be called to feed an input, each in its role, and how far each is.
+
+    An imported read that only refers to a thing is farther than one that lists such things.
+    """
+    if takes_steps(catalog, site, port) and (suppliers := catalog.links.lookups(port.type)):
+        role = role_below(catalog, site, port)
+        for action, is_own in suppliers.items():
+            if action != site[0]:
+                yield 1 if is_own or not action.http else 2, (action, role)
 
 
 class SlotMap:
-    """A goal's slots, nearest first, and which of them lie below each of its actions."""
+    """A goal's slots, nearest first.
 
-    def __init__(self, catalog: Catalog, goal: Action, most: int = MAX_SLOTS) -> None:
-        self.goal = goal
-        own: dict[Site, list[Slot]] = {}
+    Attributes:
+        below: for each site, the slots that it or its feeders have, as bits by their place.
+    """
+
+    def __init__(self, catalog: Catalog, goal: Action) -> None:
+        self.catalog, self.goal = catalog, goal
+        self.places: dict[Slot, int] = {}
+        self.below: dict[Site, int] = {}
+        self._names: dict[str, dict[Slot, None]] = defaultdict(dict)
         feeders: dict[Site, list[Site]] = {}
-        slots: dict[Slot, None] = {}
-        queue: deque[Site] = deque([(goal, None)])
-        while queue and len(slots) < most:
-            site = action, role = queue.popleft()
-            if site in own or (own and action == goal):
+        order = count()
+        heap: list[tuple[int, int, Site]] = [(0, next(order), (goal, None))]
+        most = len(goal.inputs) + (MAX_IMPORTED_SLOTS if goal.is_imported else MAX_SLOTS)
+        while heap and len(self.places) < most and len(feeders) < _MAX_SITES:
+            distance, _, site = heappop(heap)
+            if site in feeders or (feeders and site[0] == goal):
                 continue
-            simple = [port for port in action.inputs if not catalog.types[port.type].complex]
-            own[site] = [Slot.of(action, port, role) for port in simple]
-            if action != goal:
-                own[site].append(Slot.of(action, None, role))
-            slots |= dict.fromkeys(own[site])
-            feeders[site] = [s for port in action.inputs for s in sites_below(catalog, site, port)]
-            queue += feeders[site]
-        self.slots = tuple(slots)
-        self.below = {site: _collect(site, own, feeders) for site in own}
+            ports = self._ports(catalog, site)
+            self.below[site] = sum({self._add(catalog, site, port) for port in ports})
+            below = [each for port in site[0].inputs for each in _sites_below(catalog, site, port)]
+            feeders[site] = [each for _, each in below]
+            for farther, each in below:
+                heappush(heap, (distance + farther, next(order), each))
+        self.slots = tuple(self.places)
+        self._close(feeders)
 
-    def named(self, name: str) -> Slot | None:
-        """The slot that `role.key` names, or the nearest with a bare `key`."""
-        exact = (slot for slot in self.slots if slot.name == name)
-        nearest = (slot for slot in self.slots if slot.key == name)
-        return next(exact, None) or next(nearest, None)
+    def named(self, name: str) -> list[Slot]:
+        """Those of `key`, `role.key`, `action.key` or `role.action.key`, nearest first.
 
+        A bare key means the slot with no role, where there is one.
+        """
+        return sorted(self._names.get(name, ()), key=lambda slot: slot.name != name)
 
-def _collect(
-    start: Site, own: dict[Site, list[Slot]], feeders: dict[Site, list[Site]]
-) -> frozenset[Slot]:
-    seen, stack = {start}, [start]
-    while stack:
-        fresh = {site for site in feeders[stack.pop()] if site in own} - seen
-        seen |= fresh
-        stack += fresh
-    return frozenset(slot for site in seen for slot in own[site])
+    def mask(self, slots: Iterable[Slot]) -> int:
+        return sum(1 << self.places[slot] for slot in set(slots) if slot in self.places)
+
+    def _ports(self, catalog: Catalog, site: Site) -> Iterator[Port | None]:
+        """An imported look-up has dozens of options, and of those only a name is ever said."""
+        action, is_goal = site[0], site[0] == self.goal
+        is_terse = action.http and not (is_goal or action.helper)
+        for port in action.inputs:
+            is_option = port.optional and not port.wire.picks
+            if not catalog.types[port.type].complex and not (is_terse and is_option):
+                yield port
+        if not is_goal and not is_terse:
+            yield None
+
+    def _add(self, catalog: Catalog, site: Site, port: Port | None) -> int:
+        slot, (action, role) = slot_of(catalog, site, port), site
+        keys = [port.key, f"{action.name}.{port.key}"] if port else []
+        names = [slot.name, slot.key, *keys, *(f"{role.key}.{key}" for key in keys if role)]
+        for name in names:
+            self._names[name][slot] = None
+        return 1 << self.places.setdefault(slot, len(self.places))
+
+    def _close(self, feeders: dict[Site, list[Site]]) -> None:
+        changed = True
+        while changed:
+            changed = False
+            for site in reversed(feeders):
+                mask = self.below[site]
+                for each in feeders[site]:
+                    mask |= self.below.get(each, 0)
+                changed |= mask != self.below[site]
+                self.below[site] = mask

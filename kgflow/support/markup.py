@@ -14,6 +14,16 @@ class Mark:
     end: int
     slots: tuple[str, ...]
 
+    @property
+    def name(self) -> str:
+        """Of its first slot."""
+        return "".join(self.slots[:1]).partition("=")[0].strip()
+
+    @property
+    def choice(self) -> str:
+        """The value that the words stand for, as in `[reopen](state=open)`."""
+        return "".join(self.slots[:1]).partition("=")[2].strip()
+
 
 def unmark(marked: str) -> tuple[str, tuple[Mark, ...]]:
     """A sentence without its markup, and where the marks were.

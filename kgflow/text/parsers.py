@@ -89,8 +89,8 @@ def read_number(text: str) -> int | float | None:
 
 
 def read_identifier(text: str) -> str | None:
-    """One word with a digit in it. Anything else is a name, and must be looked up."""
-    return text.removeprefix("#") if re.fullmatch(r"\S*\d\S*", text) else None
+    """One word that is written as a code is. Anything else is a name, and must be looked up."""
+    return text.removeprefix("#") if re.fullmatch(r"\S*(\d|\w[-_./@]\w)\S*", text) else None
 
 
 def read_flag(text: str, before: str, choices: Sequence[Value]) -> Value:
@@ -100,9 +100,10 @@ def read_flag(text: str, before: str, choices: Sequence[Value]) -> Value:
     return next((choice for choice in choices if str(choice).lower() in spellings), said)
 
 
-def read_choice(text: str, choices: Sequence[Value]) -> Value | None:
-    """The one choice that the words spell, contain or begin."""
-    by_words = {choice_words(choice): choice for choice in choices}
+def read_choice(text: str, type: Type) -> Value | None:
+    """The one choice that the words spell, contain or begin, by any of its names."""
+    names = [*type.synonyms, *((each, str(each)) for each in type.choices)]
+    by_words = {choice_words(name): choice for choice, name in names}
     words = choice_words(alpha2digit(plain(text), "en", threshold=0))
     for spelling in (choice_words(text), words, (str(read_number(text)),)):
         if spelling in by_words:
@@ -111,7 +112,7 @@ def read_choice(text: str, choices: Sequence[Value]) -> Value | None:
     around = [each for each in by_words if words and set(words) <= set(each)]
     if inside or len(around) == 1:
         return by_words[max(inside or around, key=len)]
-    by_spelling = {plain(str(choice)): choice for choice in choices if not str(choice).isdigit()}
+    by_spelling = {plain(name): choice for choice, name in names if not name.isdigit()}
     near = get_close_matches(plain(text), by_spelling, n=1, cutoff=0.8)
     return by_spelling[near[0]] if near else None
 

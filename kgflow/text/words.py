@@ -19,7 +19,7 @@ _WORD = re.compile(
     | \b\w\.(?=\s|\w\.)(?<!\d\.)        # an initial
     | [$€£\#+]?\d+(?:[:./-]\d+|,\d{{3}})*\w*
     | ['’]s\b
-    | {_LETTER}+(?:(?:[-/.](?=\w)|['’](?!s\b)){_LETTER}+)*
+    | {_LETTER}+(?:(?:[-.](?=\w)|['’](?!s\b)){_LETTER}+)*
     | \S""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -17,7 +17,6 @@ from kgflow.importers.openapi.media import JSON
 from kgflow.importers.openapi.operations import VARIABLE, Operation
 from kgflow.importers.openapi.outputs import Outputs
 from kgflow.importers.openapi.paging import paging
-from kgflow.importers.openapi.references import References
 from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.updates import replaces
 from kgflow.importers.openapi.variants import Forms
@@ -44,10 +43,9 @@ class Actions:
         self._labels = Counter(map(_label, operations))
         self._credentials = credentials
         self._bodies = {operation: Body(forms) for operation in operations}
-        references = References(operations, self._keys)
         self._inputs = {
             operation: [
-                replace(each, link=references.of(operation, each.parameter))
+                replace(each, link=self._keys.of_input(operation, each.parameter))
                 for each in inputs_of(operation, self._bodies[operation])
                 if not credentials.has(each.parameter, operation)
             ]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun, prose, singulars
@@ -20,9 +19,6 @@ _SPELLINGS |= {"key": ("key", *IDS)}
 _RUN_TOGETHER = re.compile(r"(?i)\b(user|file)(name|path|id)")
 _AFTER_THE_ID = re.compile(r"\bid( ?fk| or \w+( \w+)?)$")
 _A_COUNT = re.compile(r"\b(number of|how many|count|max\w*|total|limit|amount|size|seconds?)\b")
-SETTINGS = {"page", "type", "order", "status", "state", "level", "version", "field", "parameter"}
-SETTINGS |= {"parent"}
-"""An API may have such things, and a number of that name is still seldom their id."""
 _AN_ID = re.compile(r"\d{5,}|(?=.*\d)[\da-fA-F-]{16,}")
 
 
@@ -44,7 +40,6 @@ class Key:
         return next((record.scalars[wish] for wish in wishes if wish in record.scalars), None)
 
 
-@lru_cache(maxsize=50_000)
 def split(name: str) -> tuple[str, str]:
     """A name as its thing and its attribute. Either may be empty."""
     words = _AFTER_THE_ID.sub("id", " ".join(singulars(_RUN_TOGETHER.sub(r"\1 \2", name)))).split()
@@ -67,7 +62,5 @@ def holds_ids(name: str, schema: Schema, description: str) -> bool:
     if (
         schema.type != "array" and noun(name) != as_words(name) and not name.endswith("is")
     ):  # as in `"comments": 3`
-        return False
-    if not SETTINGS.isdisjoint(singulars(name)[-1:]):
         return False
     return one.type == "integer" or bool(_AN_ID.fullmatch(one.example.text))

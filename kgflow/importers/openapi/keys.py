@@ -2,29 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from kgflow.importers.openapi.identifiers import (
-    ATTRIBUTES,
-    SETTINGS,
-    Key,
-    holds_ids,
-    says_id,
-    split,
-)
+from kgflow.importers.openapi.identifiers import ATTRIBUTES, IDS, Key, holds_ids, says_id, split
 from kgflow.importers.openapi.operations import VARIABLE, Operation, Parameter
 from kgflow.importers.openapi.replies import main_parts
 from kgflow.importers.openapi.schemas import Schema
 from kgflow.importers.openapi.wording import noun, prose, singulars, without_verbs
 from kgflow.namespace import as_words
 
+_BY_NAME = re.compile(r"\b(name|slug|code|email|text|title|format|iso|search)\b")
+_VERSIONS = ("sha", "etag", "revision")
 _TRIMMINGS = {"object", "response", "dto", "model", "resource", "base", "info", "detail", "summary"}
 _TRIMMINGS |= {"list", "result", "item", "entry", "single", "compact", "full", "simple", "basic"}
 _TRIMMINGS |= {"view", "representation"}
 _ANYTHING = ("item", "object", "entity", "record", "resource")
 _ROLES = ("owner", "assignee", "author", "creator", "member", "participant", "follower", "reviewer")
+_CREATES = re.compile(r"\b(create|add|new|insert|register|import|upsert)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +36,6 @@ class Keys:
 
     Attributes:
         of: each thing's keys.
-        in_path: the key that each path variable of an operation takes.
         records: for an operation, the thing that its path says it gives, or gives a list of.
     """
 
@@ -49,15 +44,19 @@ class Keys:
         self.records: dict[Operation, str] = {}
         self.natural: dict[str, Key] = {}
         """By the name of a path variable that is only a noun, as {owner} is."""
-        self.in_path: dict[tuple[Operation, str], Link] = {}
+        self._in_path: dict[tuple[Operation, str], Link] = {}
         self._by_shape: dict[str, list[Operation]] = defaultdict(list)
         self._said_of: dict[str, Counter[str]] = defaultdict(Counter)
         self._at: dict[tuple[str, str, str], Link | None] = {}
         self._aliases: dict[str, str] = {}
         self._longest = 0
         """The most words in a thing's name."""
-        self._topics = {without_verbs(s) for each in operations for s in each.literals} - {""}
+        self._in_paths = {without_verbs(s) for each in operations for s in each.literals} - {""}
+        self._held_as_records: set[str] = set()
         for operation in operations:
+            for part in main_parts(operation):
+                inner = part.record.properties.items()
+                self._held_as_records.update(name for name, each in inner if each.properties)
             self._by_shape[_shape(operation.segments)].append(operation)
             for each in (each for each in operation.parameters if each.place == "path"):
                 self._said_of[each.name].update(singulars(prose(each.description)))
@@ -71,15 +70,12 @@ class Keys:
             asked = (each.name for each in operation.parameters if each.place != "path")
             for thing, attribute in map(self.split, (*asked, *body)):
                 if attribute == "id" and not thing:
-                    ends = (end for t in operation.topics for end in (t, t.rpartition(" ")[2]))
-                    known = (end for end in ends if end in listed or self.named(end))
-                    thing = next(known, "")
-                is_asked = attribute == "id" or (
-                    not attribute and thing in listed and thing not in SETTINGS
-                )
-                is_new = not (self.is_thing(thing) if thing in listed else self.named(thing))
-                if thing and is_asked and is_new:
-                    self.add(Key(thing, "id"))
+                    thing = next(
+                        (t for t in _topics(operation) if t in listed or self.named(t)), ""
+                    )
+                is_asked = attribute == "id" or (not attribute and thing in listed)
+                if thing and is_asked and not self.named(thing):
+                    self._add(Key(thing, "id"))
 
     def named(self, words: str) -> str | None:
         """The thing that some words end in: a "production company" is a company."""
@@ -92,31 +88,91 @@ class Keys:
         """Also where the words are run together, as in "orderid"."""
         thing, attribute = split(name)
         start = thing.removesuffix("id")
-        is_joined = not attribute and start != thing and start in self._topics
+        is_joined = not attribute and start != thing and start in self._in_paths
         return (start, "id") if is_joined else (thing, attribute)
 
     def id_of(self, name: str, schema: Schema, description: str) -> Key | None:
         """Where a value is named only for its thing, and is its id."""
         thing = self.named(words := noun(name))
-        is_told = len(words.split()) < 3 or says_id(description)  # unlike "views_of_my_video"
-        if thing and self._has_id(thing) and is_told and holds_ids(name, schema, description):
-            return Key(thing, "id")
-        return None
+        is_whole = words in self.of or words in self._aliases  # unlike "comments_on_my_video"
+        is_id = thing and self._has_id(thing) and (is_whole or says_id(description))
+        return (
+            Key(thing, "id") if thing and is_id and holds_ids(name, schema, description) else None
+        )
 
     def is_natural(self, key: Key, value: Schema) -> bool:
         """Whether a field that has the name of a path variable holds what that takes."""
-        is_no_thing = key.thing not in self._topics and key.thing not in SETTINGS
-        is_no_thing &= value.type in ("string", "integer")
+        is_no_thing = key.thing not in self._in_paths and value.type in ("string", "integer")
         return is_no_thing or (value.type == "string" and key.attribute == "name")
 
-    def is_thing(self, words: str) -> bool:
-        return words in self.of or words in self._aliases
+    def of_input(self, operation: Operation, parameter: Parameter) -> Link | None:
+        if parameter.place == "path":
+            return self._in_path.get((operation, parameter.name))
+        schema = parameter.schema.item
+        if schema.choices or schema.properties or schema.type == "boolean":
+            return None
+        link = next(self._links(operation, parameter), None)
+        for key in link.keys if link else ():
+            self._add(key)
+        return link
 
-    def at(self, segments: Sequence[str]) -> list[Operation]:
-        """The operations of a path, whatever its variables are called."""
-        return self._by_shape.get(_shape(segments), [])
+    def _links(self, operation: Operation, parameter: Parameter) -> Iterator[Link]:
+        name, words = parameter.name, noun(prose(parameter.description))
+        thing, attribute = self.split(name)
+        own = self.named(thing)
+        if own and (attribute in ("id", "uri") or Key(own, attribute) in self.of[own]):
+            yield Link((Key(own, attribute),), "its name")
+        if attribute in _VERSIONS and not thing and parameter.required:
+            for read in self._by_shape[_shape(operation.segments)]:
+                if read.reads and name in read.reply.properties and operation.literals:
+                    kind = self.records.setdefault(read, noun(operation.subject))
+                    yield Link((Key(kind, attribute),), "a GET of this path has it")
+        if not attribute and (key := self.id_of(name, parameter.schema, parameter.description)):
+            yield Link((key,), "its name, and its description, type or example")
+        # A filter in the plural, such as labels, more often takes names.
+        is_filter = operation.reads and parameter.place == "query" and as_words(name) == thing
+        says_so = is_filter and re.search(
+            rf"\b(filter|only|restrict)\b.* {re.escape(thing)}\b", words
+        )
+        has_only_id = list(self.of.get(thing, ())) == [Key(thing, "id")]
+        if has_only_id and not attribute and not _BY_NAME.search(words):
+            if says_so:
+                yield Link((Key(thing, "id"),), "it filters by a thing that has no other key")
+            is_set = parameter.place == "body" and not (operation.reads or parameter.schema.format)
+            if (
+                is_set
+                and name in self._held_as_records
+                and as_words(name) == thing != operation.topic
+            ):
+                yield Link((Key(thing, "id"),), "a reply has a record of this name")
+        refers = parameter.place != "body" or self._refers(operation, parameter)
+        bare = not thing and ((attribute == "id" and refers) or attribute == "uri")
+        is_told = says_id(words) and holds_ids(name, parameter.schema, words)
+        if bare or (is_told and not attribute and not own):
+            words = noun(parameter.description[:300]) if bare else words
+            kinds = self._beside(words, "uri" if attribute == "uri" else "|".join(IDS), bare=bare)
+            if kinds:
+                yield Link(tuple(Key(k, attribute or "id") for k in kinds), "its description")
+        if bare:
+            for kind in filter(None, map(self.named, _topics(operation))):
+                yield Link((Key(kind, attribute),), "the path")
+        if not attribute and thing in self.natural and parameter.schema.type == "string":
+            yield Link((self.natural[thing],), "a path has a variable of its name")
 
-    def beside(self, words: str, attribute: str, *, bare: bool) -> list[str]:
+    def _refers(self, operation: Operation, id: Parameter) -> bool:
+        """A body's id may instead be that of a new record, or repeat the path's."""
+        if id.schema.type == "array":
+            return True
+        if VARIABLE.search(operation.path):  # as in POST /teams/{team}/members
+            is_short = operation.body is not None and len(operation.body.schema.properties) < 3
+            return is_short and id.required and not operation.path.endswith("}")
+        said = as_words(f"{operation.subject} {prose(operation.part['summary'].text)[:12]}")
+        has_a_verb = not self.named(noun(operation.subject.removesuffix(".json")))
+        if operation.reads:
+            return id.required
+        return (operation.method != "POST" or has_a_verb) and not _CREATES.search(said)
+
+    def _beside(self, words: str, attribute: str, *, bare: bool) -> list[str]:
         """The things of "the track or episode URI", and of "the ids of the albums"."""
         gap = r"(?: \w+){0,4}?" if bare else ""
         parts, lengths = words.split(), range(1, self._longest + 1)
@@ -128,14 +184,14 @@ class Keys:
         )
         if before := [thing for thing, match in named if match]:
             return sorted(before)
-        after = re.search(rf"\b(?:{attribute}) (?:of|for)((?: \w+){{1,4}})", words)
+        after = re.search(rf"\b(?:{attribute}) (?:of|for)((?: \w+){{1,3}})", words)
         things = (self.named(word) for word in (after[1].split() if after else ()))
         return [thing for thing in things if thing and self._has_id(thing)][:1]
 
     def _has_id(self, thing: str) -> bool:
         return Key(thing, "id") in self.of[thing]
 
-    def add(self, key: Key) -> None:
+    def _add(self, key: Key) -> None:
         self.of[key.thing][key] = None
         self._longest = max(self._longest, len(key.thing.split()))
 
@@ -153,14 +209,14 @@ class Keys:
             for mark in marks:
                 self._at.setdefault(mark, link)
             if link:
-                self.in_path[operation, parameter.name] = link
+                self._in_path[operation, parameter.name] = link
 
     def _new_key(self, parameter: Parameter, before: list[str]) -> Link | None:
-        item = self.at([*before, "{x}"])
+        item = self._by_shape.get(_shape([*before, "{x}"]), [])
         record = next((each.reply for each in item if each.method == "GET"), None)
         literals = list(takewhile(lambda each: not VARIABLE.search(each), before[::-1]))
         group = next(filter(None, map(without_verbs, literals)), noun("".join(literals[:1])))
-        collection = self.at(before) if group else []
+        collection = self._by_shape.get(_shape(before), []) if group else []
         lists = (main_parts(each)[0].record for each in collection if each.reads)
         listed = next((each for each in lists if each.properties), None)
         is_plural = group != as_words("".join(literals[:1]))
@@ -170,7 +226,7 @@ class Keys:
         if (link := self._key_in_path(parameter, group, record, listed)) is None:
             return None
         (key,) = link.keys
-        self.add(key)
+        self._add(key)
         schemas = [trimmed(name) for name in record.names] if record else []
         alike = [name for name in (group, *schemas) if _are_alike(name, key.thing)]
         # In /starred/{repo} the reply is about the starring, and not about the repo.
@@ -187,19 +243,18 @@ class Keys:
     ) -> Link | None:
         thing, attribute = self.split(parameter.name)
         if thing and attribute:
-            is_unheard_of = not any(_are_alike(thing, each) for each in self._topics)
-            if thing in _ROLES and is_unheard_of and "user" in self._topics:
+            is_unheard_of = not any(_are_alike(thing, each) for each in self._in_paths)
+            if thing in _ROLES and is_unheard_of and "user" in self._in_paths:
                 return Link((Key("user", attribute),), "its name")
-            if listed and noun(parameter.name).replace(" ", "") not in listed.scalars:
+            if listed and parameter.name not in listed.properties:
                 is_generic = thing in _ANYTHING and thing not in group
-                # The list has no such field, so /cities/{geoId} takes a city's own id.
                 if is_unheard_of and not is_generic:
                     self._aliases.setdefault(thing, group)
-                if is_unheard_of or (is_generic and (record or thing not in self._topics)):
+                if is_unheard_of or (is_generic and (record or thing not in self._in_paths)):
                     return Link((Key(group, attribute),), "its place in the path")
             return Link((Key(thing, attribute),), "its name")
         if not thing and not record:
-            told = self.beside(noun(prose(parameter.description)), "id", bare=False)
+            told = self._beside(noun(prose(parameter.description)), "id", bare=False)
             if len(told) == 1 and not _are_alike(told[0], group):
                 return Link((Key(told[0], "id"),), "its description")  # as in /favourites/{id}
         if not thing:
@@ -218,6 +273,11 @@ class Keys:
         is_user = said["username"] + said["login"] > said["name"]
         key = self.natural.setdefault(thing, Key("user" if is_user else thing, attribute))
         return Link((key,), "its name and description")
+
+
+def _topics(operation: Operation) -> list[str]:
+    """What its path names, from the end."""
+    return [without_verbs(each) for each in operation.segments[::-1]]
 
 
 def _lists_records_with_ids(operation: Operation) -> bool:

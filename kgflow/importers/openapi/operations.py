@@ -34,7 +34,7 @@ class Parameter:
     as_json: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Operation:
     method: str
     path: str
@@ -71,12 +71,8 @@ class Operation:
         return "".join(self.literals[-1:])
 
     @property
-    def topics(self) -> list[str]:
-        """What its path names, from the end: a room in /rooms.close and in /rooms/list."""
-        return list(filter(None, map(without_verbs, self.segments[::-1])))
-
-    @property
     def topic(self) -> str:
+        """The last thing that its path names, which is a room in /rooms.close and /rooms/list."""
         return next(filter(None, map(without_verbs, self.literals[::-1])), "")
 
     @property

@@ -12,7 +12,7 @@ from kgflow.importers.openapi.keys import Keys
 from kgflow.importers.openapi.operations import Operation
 from kgflow.importers.openapi.replies import Place, main_parts
 from kgflow.importers.openapi.schemas import Schema
-from kgflow.importers.openapi.things import BY_PATH_ALONE, BY_SHAPE, Things, Verdict
+from kgflow.importers.openapi.things import BY_PATH_ALONE, Things, Verdict
 from kgflow.importers.openapi.wording import noun
 from kgflow.importers.turtle import Draft, Ref, Said, a_class, camel
 
@@ -99,13 +99,11 @@ class Outputs:
         things, evidence = verdict
         inside = dict(zip(schema.properties, Place("", "$", schema, False).inside(), strict=True))
         held = set()
-        # All of JSON:API's records have one shape, which so tells nothing of their attributes.
-        told = None if evidence.startswith(BY_SHAPE) else inside.get(ATTRIBUTES)
         for key in (key for thing in things for key in self._keys.of[thing]):
             if name := key.holder(schema):
                 held.add(name)
                 yield key, inside[name], f"a {key.thing}, by {evidence}"
-            elif told and (name := key.holder(told.record)):
+            elif (told := inside.get(ATTRIBUTES)) and (name := key.holder(told.record)):
                 yield (
                     key,
                     Place(name, told.selector + json_path_step(name), schema, False),

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 from kgflow.core.wire import json_path_step
 from kgflow.importers.openapi.identifiers import Key
@@ -52,25 +51,14 @@ class Place:
             )
 
 
-_KNOWN: WeakKeyDictionary[Operation, list[Place]] = WeakKeyDictionary()
-
-
 def main_parts(operation: Operation) -> list[Place]:
     """The reply, or what it wraps."""
-    if operation not in _KNOWN:
-        _KNOWN[operation] = _main_parts(operation)
-    return _KNOWN[operation]
-
-
-def _main_parts(operation: Operation) -> list[Place]:
     is_list = operation.reply.type == "array"
     whole = Place("", "$[*]" if is_list else "$", operation.reply.item, is_list)
     last = noun("".join(operation.segments[-1:]))
     parts = [whole]
     for _ in range(_ENVELOPES):
-        around, parts = parts, [inner for outer in parts for inner in _unwrapped(outer, last)]
-        if parts == around:
-            break
+        parts = [inner for outer in parts for inner in _unwrapped(outer, last)]
     if parts == [whole] and _is_a_list_all_the_same(operation):
         return [replace(whole, many=True)]
     return [replace(part, is_main=len(parts) == 1) for part in parts]
@@ -118,10 +106,10 @@ def _is_a_list_all_the_same(operation: Operation) -> bool:
     asked = {noun(each.name) for each in operation.parameters if each.place == "query"}
     is_collection = not VARIABLE.search("".join(operation.segments[-1:]))
     is_paged = bool(asked & {"page", "offset"} and asked & {"per page", "page size", "limit"})
-    starts_so = re.match(r"(?i)lists? |\w+ (all|a list of) ", operation.part["summary"].text)
+    says_so = bool(re.match(r"(?i)lists? |\w+ (all|a list of) ", operation.part["summary"].text))
     end = as_words(operation.subject).removesuffix(" json").rpartition(" ")[2]
     is_plural = noun(end) != end and end in as_words(operation.part["summary"].text).split()
-    says_so = starts_so or end in ("list", "all") or (is_plural and "{" not in operation.path)
+    says_so = says_so or end in ("list", "all") or (is_plural and "{" not in operation.path)
     is_record = Key(operation.topic, "id").holder(operation.reply) is not None
     return operation.lists or (
         operation.reads and is_collection and is_record and bool(is_paged or says_so)

@@ -16,7 +16,7 @@ from kgflow.importers.openapi.wording import noun, singulars
 Verdict = tuple[tuple[str, ...], str]
 """The things that a record may be, and the evidence."""
 
-BY_PATH_ALONE, BY_SHAPE = "its path alone", "its properties"
+BY_PATH_ALONE = "its path alone"
 _TAGS = ("type", "kind", "object", "media type")
 _FINDS = re.compile(r"((find|search|list|get) )?by |(\w+ )?search$")
 _ALIKE, _MUCH_ALIKE = 0.5, 0.7
@@ -126,7 +126,7 @@ class Things:
             if self._has_key(record, thing) and not _refers_to(record, thing)
         ]
         _, thing = max(scores, default=(0, ""))
-        return ((thing,), f"{BY_SHAPE}, which are a {thing}'s") if thing else None
+        return ((thing,), f"its properties, which are a {thing}'s") if thing else None
 
     def _weight_of(self, names: frozenset[str]) -> float:
         return sum(self._weights.get(name, self._rare) for name in sorted(names))

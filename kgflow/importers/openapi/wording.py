@@ -8,7 +8,7 @@ from kgflow.namespace import as_words
 from kgflow.text.plurals import singular
 
 _LONGEST = 160
-_NO_THING = WORDS["changing"] | WORDS["searching"] | {"all", "info", "new"}
+_NO_THING = WORDS["changing"] | WORDS["searching"] | {"all", "info", "details", "new"}
 _NO_NAME = re.compile(r"(?i)^(v?[\d.]+\w*|api|json)$|\.(json|xml|php)$")
 _MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|<[^<>]{0,200}>|\*\*|__|`|^#+ ", re.MULTILINE)
 
@@ -30,8 +30,7 @@ def without_verbs(segment: str) -> str:
     """The thing of "rooms.close", "getRoomsByName" or "rooms.json"."""
     name = _NO_NAME.sub("", segment)
     words = as_words(name.rpartition(".")[0] or name).partition(" by ")[0].split()
-    kept = [each for each in words if each not in _NO_THING]
-    return noun(" ".join(kept if kept != ["details"] else ()))
+    return noun(" ".join(each for each in words if each not in _NO_THING))
 
 
 def prose(text: str) -> str:

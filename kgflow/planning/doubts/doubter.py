@@ -9,8 +9,9 @@ from kgflow.catalog.replacing import reader_of, replaces
 from kgflow.core.action import Action
 from kgflow.core.flow import Doubt, Flow
 from kgflow.core.step import Step
+from kgflow.planning.doubts.belief import Belief
 from kgflow.planning.doubts.leftovers import leftover_doubts
-from kgflow.planning.doubts.meaning import Meaning, is_imported, meaning_of, port_roots
+from kgflow.planning.doubts.meaning import Meaning, meaning_of, port_roots
 from kgflow.planning.doubts.messages import message_doubts
 from kgflow.planning.doubts.mood import explain_times, mood_doubts
 from kgflow.planning.doubts.sentence import Sentence
@@ -37,20 +38,29 @@ class Doubter:
         self._meaning = cache(self._meaning_of)
         self._twins = cache(self._twins_of)
 
-    def doubted(self, flow: Flow, utterance: str, given: Collection[str] = ()) -> Flow:
+    def doubted(
+        self, flow: Flow, utterance: str, belief: Belief, given: Collection[str] = ()
+    ) -> Flow:
         """The flow with its doubts. `given` has the keys of the values that a run will get."""
         sentence = Sentence(utterance, flow, self._catalog)
         doubts: list[Doubt] = []
         if said := self._services.said(utterance):
             sentence.explained.update(sentence.places(said.phrase))
         if flow.writes:
-            doubts += self._of_writes(sentence, flow, given)
+            doubts += self._of_writes(sentence, flow, belief, given)
             doubts += () if said else self._ties(flow)
+        meanings = (self._meaning(step.action) for step in flow.steps if step.action.writes)
+        removed = [each.nouns for each in meanings if each.effect == "delete"]
+        sentence.explained |= belief.idle_words(sentence, removed)
         doubts += leftover_doubts(sentence, self._known(flow, sentence))
+        if flow.writes and not doubts and belief.is_unsure:
+            doubts.append(Doubt("The planner is not sure that this flow is the one that is meant."))
         in_order = sorted(dict.fromkeys(doubts), key=lambda d: d.phrase.start if d.phrase else -1)
         return replace(flow, doubts=tuple(in_order))
 
-    def _of_writes(self, sentence: Sentence, flow: Flow, given: Collection[str]) -> Iterator[Doubt]:
+    def _of_writes(
+        self, sentence: Sentence, flow: Flow, belief: Belief, given: Collection[str]
+    ) -> Iterator[Doubt]:
         catalog = self._catalog
         writes = [
             Write(
@@ -60,7 +70,8 @@ class Doubter:
                 sentence,
                 catalog,
                 given,
-                is_taught=str(step.action.iri) in self._wording and not is_imported(step.action),
+                is_taught=str(step.action.iri) in self._wording and not step.action.is_imported,
+                is_believed=belief.is_sure and str(step.action.iri) not in self._wording,
             )
             for step in flow.steps
             if step.action.writes
@@ -73,18 +84,17 @@ class Doubter:
         if all(write.is_taught and write.asks_when for write in writes):
             explain_times(sentence)
         yield from mood_doubts(sentence, frozenset(own))
-        verbs: set[int] = set()
         for write in writes:
             action = write.step.action
             if action.iri in flow.goals:
-                yield from verb_doubts(sentence, write, verbs)
+                yield from verb_doubts(sentence, write)
             if replaces(action, catalog) and not reader_of(action, catalog):
                 yield Doubt(
                     f"{write.title} replaces a record that no call reads, so whatever is not said "
                     "may be cleared."
                 )
         deletes = any(write.meaning.effect == "delete" for write in writes)
-        yield from message_doubts(sentence, verbs, deletes=deletes)
+        yield from message_doubts(sentence, deletes=deletes)
 
     def _with_helpers(self, step: Step, flow: Flow) -> Meaning:
         """ "Reply" asks for an email to be sent, by way of the helper that writes it."""
@@ -135,7 +145,7 @@ class Doubter:
             {
                 service_of(other)
                 for other in others
-                if other.writes and (is_imported(action) or is_imported(other))
+                if other.writes and (action.is_imported or other.is_imported)
                 for one in own[:1]
                 for sense in self._meaning(other).senses[:1]
                 if (sense.effect and sense.effect == one.effect) or sense.verbs & one.verbs

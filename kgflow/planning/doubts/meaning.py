@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
-from kgflow.core.wire import Http, plain_path
+from kgflow.core.wire import plain_path
 from kgflow.namespace import XSD_OR_RDF, as_words
 from kgflow.planning.doubts.sentence import FUNCTION_WORDS
 from kgflow.support.markup import unmark
@@ -61,7 +61,7 @@ def meaning_of(action: Action, catalog: Catalog, taught: Wording) -> Meaning:
     own = frozenset(word for words in (*labels, *map(str.split, literals)) for word in words)
     taught |= wording_of({"": list(map(unmark, action.examples))})[""]
     # An imported description names parts and neighbours of the thing as often as the thing.
-    told = [] if is_imported(action) else _words(action.description)
+    told = [] if action.is_imported else _words(action.description)
 
     senses = [*map(_sense, labels), *_by_path(action, path, literals)]
     senses[0] = _with_path(senses[0], senses[len(labels) :], action)
@@ -83,10 +83,6 @@ def meaning_of(action: Action, catalog: Catalog, taught: Wording) -> Meaning:
     is_on_all = path.endswith("s") and target is None
     sources = roots(source[1] if source else "") - set(map(root, FUNCTION_WORDS))
     return Meaning(tuple(senses), own, known, nouns, is_on_all, target, sources)
-
-
-def is_imported(action: Action) -> bool:
-    return isinstance(action.binding, Http) and bool(action.binding.service.document)
 
 
 def port_roots(port: Port, catalog: Catalog) -> frozenset[str]:

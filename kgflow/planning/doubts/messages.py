@@ -1,6 +1,6 @@
 """All that follows "saying" is the message, unless quotes say where it ends."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from kgflow.core.flow import Doubt
 from kgflow.planning.doubts.sentence import Sentence
@@ -8,8 +8,8 @@ from kgflow.text.lexicon import WORDS
 from kgflow.text.parsers import Kind
 
 
-def message_doubts(sentence: Sentence, verbs: Collection[int], *, deletes: bool) -> Iterator[Doubt]:
-    """`verbs` has the places of the writes' verbs."""
+def message_doubts(sentence: Sentence, *, deletes: bool) -> Iterator[Doubt]:
+    verbs = sentence.verbs
     taken = {place for each in sentence.values for place in each.places}
     for opening in sentence.matches(WORDS["announcing"]):
         after = (each for each in sentence.values if each.places[0] >= opening.stop)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from unicodedata import category
 
 from kgflow.catalog import Catalog
-from kgflow.core.action import Port
+from kgflow.core.action import Port, Type
 from kgflow.core.flow import Doubt, Flow
 from kgflow.core.step import Binding, Phrase, Step
 from kgflow.text.lexicon import WORDS, WordClass, root
@@ -28,6 +28,7 @@ class Said:
 
     step: Step
     port: Port
+    type: Type
     binding: Binding
     kind: Kind
     places: range
@@ -52,6 +53,7 @@ class Sentence:
         free: the words that are neither in a value nor a courtesy. A word that only implies a
             choice, as "close" does, is free too, since it may be the verb.
         explained: the free words that a check has found a meaning for.
+        verbs: the words that ask for its writes, as far as they have been found.
     """
 
     def __init__(self, utterance: str, flow: Flow, catalog: Catalog) -> None:
@@ -64,6 +66,7 @@ class Sentence:
         taken.update(*self.courtesies)
         self.free = {place for place in range(len(self.words)) if place not in taken}
         self.explained = {place for each in self.values if each.is_choice for place in each.places}
+        self.verbs: set[int] = set()
 
     def places(self, phrase: Phrase) -> range:
         inside = [n for n, w in enumerate(self._phrases) if w.overlaps(phrase.start, phrase.end)]
@@ -115,4 +118,6 @@ class Sentence:
                     kind = kind_of(port, catalog.types[port.type])
                     quoted = any(a <= phrase.start and phrase.end <= b for a, b in quotes)
                     is_key = catalog.links.is_key(port.type)
-                    yield Said(step, port, binding, kind, places, quoted, is_key)
+                    yield Said(
+                        step, port, catalog.types[port.type], binding, kind, places, quoted, is_key
+                    )

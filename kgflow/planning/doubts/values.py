@@ -24,12 +24,13 @@ def value_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
 
 def _unspelt(sentence: Sentence, write: Write, said: Said) -> str:
     """The words must spell a choice, or the name of a flag."""
-    if not said.is_choice:
+    if not said.is_choice or write.is_believed:
         return ""
     words, value = [sentence.words[place] for place in said.places], said.binding.value
     spoken = roots(" ".join(words)) | {root(word.removeprefix("re")) for word in words}
     if said.kind is Kind.CHOICE:
-        fits = roots(str(value)) <= spoken or roots(" ".join(words)) <= roots(str(value))
+        names = map(roots, said.type.names_of("" if value is None else value))
+        fits = any(name <= spoken or roots(" ".join(words)) <= name for name in names)
         fits |= str(value).isdigit()
     else:
         fits = _flag(sentence, said, spoken) is (str(value).lower() in ("true", "yes"))
@@ -110,7 +111,7 @@ def _unannounced(sentence: Sentence, write: Write, said: Said) -> str:
     port, effect = said.port, write.meaning.effect
     is_plain = str(port.type).startswith(XSD_OR_RDF)
     is_new = said.step is write.step and said in write.changes
-    if said.is_choice or port.wire.picks or said.is_in_path or write.is_taught:
+    if said.is_choice or port.wire.picks or said.is_in_path or write.is_taught or write.is_believed:
         return ""
     if not is_plain and not (is_new and effect == "update" and said.step.action.http):
         return ""

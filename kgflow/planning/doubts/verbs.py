@@ -22,14 +22,16 @@ class _Verb:
     """Whether it is more than a word for the effect."""
 
 
-def verb_doubts(sentence: Sentence, write: Write, taken: set[int]) -> Iterator[Doubt]:
-    """`taken` has the places of the verbs that earlier writes have, and gets this one's."""
+def verb_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
+    taken = sentence.verbs  # by earlier writes
     verbs = [verb for verb in _verbs(sentence, write) if verb.places[0] not in taken]
     faults = [_fault(sentence, write, verb) for verb in verbs]
     if not verbs:
         first = [n for n in sorted(sentence.free - taken) if sentence.is_content(n)]
         first = [n for n in first if sentence.opens_clause(n) and n not in sentence.explained][:1]
-        if first:
+        if write.is_believed and (write.has_changes or write.meaning.effect != "update"):
+            sentence.explained.update(first)
+        elif first:
             yield sentence.doubt(f"This is not what {write} does.", range(first[0], first[0] + 1))
         elif not (write.is_taught and write.meaning.effect == "create" and len(write.values) > 1):
             yield Doubt(f"Nothing in the sentence asks for {write}.")
@@ -109,7 +111,7 @@ def _fault(sentence: Sentence, write: Write, verb: _Verb) -> tuple[str, range] |
             return _removal_fault(sentence, write, verb, phrase, said)
         case "update" if not write.has_changes:
             return f"Nothing is said for {write} to change.", verb.places
-        case "create" if not verb.is_own and not _links(write, sense):
+        case "create" if not verb.is_own and (write.is_taught or not _links(write, sense)):
             return _creation_fault(sentence, write, verb, said)
     return None
 
@@ -120,7 +122,7 @@ def _removal_fault(
     target, nouns = write.meaning.target, write.meaning.nouns
     names = [each for each in write.values if write.port_for(each) == target]
     own = [place for place in sorted(sentence.free) if root(sentence.words[place]) in nouns]
-    heads = [place for place in phrase if sentence.is_content(place)]
+    heads = [n for n in phrase if sentence.is_content(n) and sentence.words[n] != "all"]
     in_part = f"{write.title} removes the thing itself, and not only a part or a link."
     for each in write.values:
         if each.places[0] in phrase and each not in names and not said and target:
@@ -133,6 +135,11 @@ def _removal_fault(
         owners = [*own, *(each.places[0] for each in names if each.kind is Kind.TEXT)]
         is_owned = heads and any(place >= phrase.stop for place in owners)
         if is_owned or any(_follows_from(sentence, place) for place in own if place > phrase[-1]):
+            return in_part, phrase
+        # So is the review in "Ana from the review", though one look-up takes them both.
+        steps = [each.step for each in names if each.places[0] in phrase]
+        later = (e for e in names if e.step in steps and e.kind is Kind.TEXT and not e.is_key)
+        if any(e.places[0] >= phrase.stop and _follows_from(sentence, e.places[0]) for e in later):
             return in_part, phrase
     if not said and not names and not write.is_taught:
         return f"The sentence does not name the thing that {write} removes.", verb.places
@@ -149,7 +156,7 @@ def _creation_fault(
 ) -> tuple[str, range] | None:
     if write.is_taught and sentence.words[verb.places[0]] not in SENSES["altering"]:
         return None
-    if not said or sentence.words[verb.places[0]] in SENSES["linking"]:
+    if write.is_taught or not said or sentence.words[verb.places[0]] in SENSES["linking"]:
         return f"{write.title} makes a new thing, which the sentence does not ask for.", verb.places
     # In "add Ben to the team" the team is there already.
     if all(_is_a_destination(sentence, place) for place in said):

@@ -17,6 +17,8 @@ class Write:
         values: those that it takes, itself or through look-ups.
         changes: those among them that do more than say which thing is meant.
         is_taught: whether examples or training have shown how it is asked for.
+        is_believed: whether the ranker is so sure of it that its own words need not be said. That
+            never holds for a delete.
     """
 
     def __init__(
@@ -29,8 +31,10 @@ class Write:
         given: Collection[str],
         *,
         is_taught: bool,
+        is_believed: bool,
     ) -> None:
         self.step, self.meaning, self.is_taught = step, meaning, is_taught
+        self.is_believed = is_believed and meaning.effect != "delete"
         self._catalog, self._steps = catalog, {each.id: each for each in flow.steps}
         self._routes: dict[Said, list[Binding]] = {}
         for route, reached in self._below(step, []):

@@ -1,13 +1,16 @@
 """The ways to extend a partial flow by one decision, and what each costs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kgflow.core.action import Action, Supply
-from kgflow.core.mention import UNSAID
 from kgflow.core.step import Binding, Source, step_id
-from kgflow.search.bindings.partial import Bound, Done, Frame, Partial
+from kgflow.search.bindings.partial import Bound, Done, Frame, Key, Partial
 from kgflow.search.bindings.pricing import Choices, Outlook, Pricing
 from kgflow.search.problem import Problem
+
+_DEEPEST = 4
+"""The longest chain of look-ups that is tried where they have costs."""
 
 
 class Moves:
@@ -15,7 +18,6 @@ class Moves:
         self._pricing = pricing
         self._problem = problem
         self._costs = problem.costs
-        self._shared = sum(m.shared << number for number, m in enumerate(problem.mentions))
         # With an utterance, an optional input is fed only where its words call for that.
         self._listening = problem.costs.guess > 0
 
@@ -42,20 +44,31 @@ class Moves:
         if partial.callee is not None:
             yield from self._unprompted_call(partial, frame, choices, unread)
             return
-        yield from self._from_words(
-            partial, frame, choices, unread | self._shared * (not frame.further)
-        )
+        if key := self._key_for(partial, frame, choices):
+            same = key.bound._replace(binding=replace(key.bound.binding, key=choices.need.port.key))
+            # Another request's key holds for this one only if this one says none.
+            yield from self._bind(partial, frame, same, self._costs.link * (key.goal != frame.goal))
+            if key.goal == frame.goal:
+                return
+        yield from self._from_words(partial, frame, choices, unread)
         if not frame.further:
             yield from self._given(partial, frame, choices)
         yield from self._reuse(partial, frame, choices, unread)
-        if not frame.further and not choices.need.dictated:
+        if not frame.further:
             yield from self._without_value(partial, frame, choices)
+        if self._problem.lookups and frame.level > _DEEPEST:
+            return
         for action, heard in choices.prompted.items():
             if heard & unread:
                 yield from self._call(partial, frame, choices, action, unread)
         # A type may have thousands of suppliers, so the rest are opened one at a time.
         if choices.unprompted and not self._must_read(frame, choices):
             yield partial._replace(callee=0)
+
+    def _key_for(self, partial: Partial, frame: Frame, choices: Choices) -> Key | None:
+        keys = (each for each in partial.keys if each.type == choices.need.port.type)
+        usable = (each for each in keys if not each.bound.upstream & frame.path)
+        return next(usable, None) if choices.need.shared else None
 
     def _from_words(
         self, partial: Partial, frame: Frame, choices: Choices, unread: int
@@ -65,8 +78,6 @@ class Moves:
             if unread >> number & 1:
                 phrase = self._problem.mentions[number].phrase
                 binding = Binding(need.port.key, Source.UTTERANCE, phrase, reading.value)
-                if phrase == UNSAID:
-                    binding = Binding(need.port.key, Source.DEFAULT, value=reading.value)
                 # "2 beds, 2 baths" are two values; "from Oslo to Oslo" is one.
                 text = reading.value if isinstance(reading.value, str) else None
                 bound = Bound(binding, text.casefold() if text else phrase)
@@ -92,11 +103,12 @@ class Moves:
                 continue
             # What another request got is no answer to this one, unless this one names it too.
             unprompted = not again and (not need.port.required or (foreign and need.sayable))
-            cost = self._costs.link + self._costs.guess * (unprompted and not need.dictated)
+            cost = self._costs.link + self._costs.guess * unprompted
             read = partial._replace(read=partial.read | again)
-            fed = frame._replace(upstream=frame.upstream | done.upstream)
-            for supply in supplies[done.action]:
-                yield from self._bind(read, fed, _link(choices, number, supply), cost, again)
+            own = choices.of(done.action)
+            for extra, supply in own:
+                link = _link(choices, number, supply, done.upstream)
+                yield from self._bind(read, frame, link, cost + extra - own[0][0] * foreign, again)
 
     def _said_again(self, done: Done, among: int) -> int:
         """The mentions that repeat words which a call has read already."""
@@ -112,8 +124,11 @@ class Moves:
 
     def _without_value(self, partial: Partial, frame: Frame, choices: Choices) -> Iterator[Partial]:
         port = choices.need.port
-        if port.default is not None:
-            binding = Binding(port.key, Source.DEFAULT, value=port.default)
+        default = port.default
+        if default is None and port.required and frame.supply and self._listening:
+            default = self._pricing.implied(frame.supply, port)
+        if default is not None:
+            binding = Binding(port.key, Source.DEFAULT, value=default)
             yield from self._bind(partial, frame, Bound(binding), 0)
         elif port.optional:
             yield partial._replace(frame=frame._replace(at=frame.at + 1))
@@ -141,8 +156,6 @@ class Moves:
         node = self._pricing.node(action, need.role, frame.goal)
         if node.bit & frame.path:
             return
-        if need.dictated and any(d.action == action and d.goal == frame.goal for d in partial.done):
-            return
         rest = frame.node.ahead[frame.at + 1]
         outside = frame.outside + Outlook(
             rest.cost + self._costs.link,
@@ -150,7 +163,8 @@ class Moves:
             rest.depth + frame.level if rest.depth else 0,
             rest.landmarks,
         )
-        for supply in need.suppliers.supplies[action]:
+        for extra, supply in choices.of(action):
+            cost = partial.cost + extra
             child = Frame(
                 node,
                 frame.goal,
@@ -162,12 +176,12 @@ class Moves:
                 read_before=partial.read,
                 allowed=unread,
             )
-            yield partial._replace(frame=child, cost=partial.cost + self._costs.calling(action))
+            yield partial._replace(frame=child, cost=cost + self._costs.calling(action))
             for number, reading in node.cues:
                 if unread >> number & 1:
                     yield partial._replace(
                         frame=child._replace(cue=number),
-                        cost=partial.cost + self._costs.calling(action, cued=True) + reading.cost,
+                        cost=cost + self._costs.calling(action, cued=True) + reading.cost,
                         read=partial.read | 1 << number,
                     )
 
@@ -191,9 +205,8 @@ class Moves:
             if self._must_read(parent, choices):
                 return
             cost += self._costs.reading_nothing(node.action, choices.need.sayable)
-        bound = _link(choices, len(partial.done) - 1, frame.supply)
-        fed = parent._replace(upstream=parent.upstream | upstream)
-        yield from self._bind(partial, fed, bound, cost, read_here)
+        bound = _link(choices, len(partial.done) - 1, frame.supply, upstream)
+        yield from self._bind(partial, parent, bound, cost, read_here)
 
     def _bind(
         self, partial: Partial, frame: Frame, bound: Bound, cost: float, read_for_it: int = 0
@@ -206,6 +219,11 @@ class Moves:
             return
         cost += partial.cost
         bindings = (*frame.bound, bound)
+        if bound.upstream:
+            frame = frame._replace(upstream=frame.upstream | bound.upstream)
+        if self._listening and choices.need.shared:
+            key = Key(choices.need.port.type, frame.goal, bound)
+            partial = partial._replace(keys=(key, *partial.keys))
         yield partial._replace(
             frame=frame._replace(bound=bindings, at=frame.at + 1, further=0), cost=cost
         )
@@ -218,7 +236,7 @@ class Moves:
                 )
 
 
-def _link(choices: Choices, number: int, supply: Supply) -> Bound:
+def _link(choices: Choices, number: int, supply: Supply, upstream: int) -> Bound:
     binding = Binding(
         choices.need.port.key,
         Source.STEP,
@@ -226,4 +244,4 @@ def _link(choices: Choices, number: int, supply: Supply) -> Bound:
         output=supply.output,
         fields=supply.fields,
     )
-    return Bound(binding, (number, supply.output, supply.fields))
+    return Bound(binding, (number, supply.output, supply.fields), upstream)

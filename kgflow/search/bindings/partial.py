@@ -3,9 +3,10 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from rdflib import URIRef
+
 from kgflow.core.action import Action, Supply
 from kgflow.core.flow import Flow
-from kgflow.core.mention import UNSAID
 from kgflow.core.step import Binding, Step, step_id
 from kgflow.search.bindings.pricing import Node, Outlook
 from kgflow.search.problem import Problem
@@ -16,6 +17,8 @@ class Bound(NamedTuple):
 
     binding: Binding
     identity: Hashable = None
+    upstream: int = 0
+    """The actions whose results reach it."""
 
 
 class Frame(NamedTuple):
@@ -55,6 +58,12 @@ class Done(NamedTuple):
     goal: int
 
 
+class Key(NamedTuple):
+    type: URIRef
+    goal: int
+    bound: Bound
+
+
 class Partial(NamedTuple):
     """Calls are finished depth first, so those that are done stand in an order that can run."""
 
@@ -64,19 +73,20 @@ class Partial(NamedTuple):
     called: int = 0
     """The actions of the calls that are done."""
     read: int = 0
+    keys: tuple[Key, ...] = ()
+    """The values of the shared inputs that are met, latest first."""
     callee: int | None = None
     """Where set, it stands for this callee that reads no words, and for all that cost more."""
 
 
 def assemble(partial: Partial, problem: Problem, cost: float) -> Flow:
     """The finished flow, scored by its cost."""
-    said = {n: each.phrase for n, each in enumerate(problem.mentions) if each.phrase != UNSAID}
     steps = tuple(
         Step(
             step_id(number),
             done.action,
             tuple(bound.binding for bound in done.bound),
-            None if done.cue is None else said.get(done.cue),
+            None if done.cue is None else problem.mentions[done.cue].phrase,
         )
         for number, done in enumerate(partial.done)
     )

@@ -1,16 +1,21 @@
 """The AND/OR graph priced for one problem. Sets of mentions and of actions are held as bits."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
-from operator import or_
+from operator import itemgetter, or_
 
 from rdflib import URIRef
 
-from kgflow.core.action import Action, Port
+from kgflow.core.action import Action, Port, Supply, Value
 from kgflow.core.mention import Reading, Slot
 from kgflow.search.bindings.space import Need, Space, Suppliers
 from kgflow.search.problem import Problem
+from kgflow.search.slots import slot_of
+
+_PROMPTED, _ALIKE, _UNPROMPTED = 5, 2, 3
+"""How many look-ups for one input are tried with words, for the same words, and with none."""
 
 Offer = tuple[int, Reading]
 """A mention's number, and how it reads in some slot."""
@@ -44,11 +49,16 @@ class Choices:
     need: Need
     offers: list[Offer]
     given: list[tuple[int, URIRef, tuple[str, ...]]]
+    supplies: Mapping[Action, list[tuple[float, Supply]]]
+    """Of the look-ups whose supplies have costs of their own."""
     prompted: dict[Action, int]
     """The callees that could read mentions, with those mentions."""
     unprompted: list[tuple[float, Action]]
     """All the callees, by the least that each costs where it reads none."""
     outlook: Outlook
+
+    def of(self, action: Action) -> list[tuple[float, Supply]]:
+        return self.supplies.get(action) or [(0, s) for s in self.need.suppliers.supplies[action]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,57 +86,90 @@ class Pricing:
         self._listening = cache(self._listening_for)
 
     def _node(self, action: Action, role: Port | None, goal: int) -> Node:
-        needs = self._space.needs((action, role), goal)
-        inputs = tuple(self._choices(need, goal) for need in needs if not self._is_moot(need, goal))
-        cues = self._offers.get((goal, Slot.of(action, None, role)), [])
+        needs = self._space.needs((action, role))
+        inputs = tuple(
+            self._choices(action, need, goal) for need in needs if not self._is_moot(need, goal)
+        )
+        cues = self._offers.get((goal, slot_of(self._space.catalog, (action, role), None)), [])
         return Node(action, self._space.bit(action), inputs, _ahead(inputs), cues)
 
     def _is_moot(self, need: Need, goal: int) -> bool:
         """Whether it can only be left out, as most options of an imported call are."""
-        has_value = need.port.default is not None or need.suppliers.supplies or self._problem.have
-        return need.port.optional and not has_value and (goal, need.slot) not in self._offers
+        if not need.port.optional or need.port.default is not None or self._problem.have:
+            return False
+        is_fed = bool(need.suppliers.supplies)
+        if is_fed and need.role and self._problem.lookups and not goal:
+            is_fed = any(slot.role == need.role.key for each, slot in self._offers if not each)
+        return not is_fed and (goal, need.slot) not in self._offers
 
-    def _choices(self, need: Need, goal: int) -> Choices:
+    def _choices(self, action: Action, need: Need, goal: int) -> Choices:
         costs, port, suppliers = self._problem.costs, need.port, need.suppliers
         offers = self._offers.get((goal, need.slot), []) if need.slot else []
         given = list(self._space.catalog.links.routes_from(self._problem.have, port.type))
-        listening = self._listening(goal, port.type if need.sayable else None).get(need.role, {})
-        prompted = {each: heard for each, heard in listening.items() if each in suppliers.supplies}
-        mentions = sum(1 << number for number, _ in offers)
-        for heard in prompted.values():
-            mentions |= heard
+        lookups = self._problem.lookups
+        supplies = lookups[goal](action, port) if lookups and suppliers.callees else {}
+        prompted, unprompted = self._callees(need, goal, supplies)
+        mentions = reduce(or_, prompted.values(), sum(1 << number for number, _ in offers))
 
         outlook = Outlook(0, mentions)
-        if port.required and not given:
+        if port.required and not given and not (need.shared and costs.guess):
             direct = [reading.cost for _, reading in offers]
             if need.askable:
                 direct.append(costs.ask)
             least = min([*direct, costs.link] if suppliers.supplies or not direct else direct)
             outlook = Outlook(least, mentions, need.depth, () if direct else (suppliers,))
-        unprompted = (
-            self._space.unprompted(suppliers, costs, need.sayable) if suppliers.callees else []
-        )
-        return Choices(need, offers, given, prompted, unprompted, outlook)
+        return Choices(need, offers, given, supplies, prompted, unprompted, outlook)
 
-    def _listening_for(
-        self, goal: int, sayable: URIRef | None
-    ) -> dict[Port | None, dict[Action, int]]:
-        """By role, the callees that could read mentions, themselves or by their feeders.
+    def _callees(
+        self, need: Need, goal: int, supplies: Mapping[Action, list[tuple[float, Supply]]]
+    ) -> tuple[dict[Action, int], list[tuple[float, Action]]]:
+        """Those that could read mentions, themselves or by their feeders; and all by their cost."""
+        if not need.suppliers.callees:
+            return {}, []
+        space, problem = self._space, self._problem
+        unprompted = space.unprompted(need.suppliers, problem.costs, need.sayable)
+        callees = [action for _, action in unprompted]
+        if supplies:
+            least = {action: cost for cost, action in unprompted}
+            helpers = [action for action in callees if action.helper]
+            lookups = [action for action in supplies if action in least]
+            callees = helpers + lookups
+            # What a person knows by heart is asked for, sooner than guessed by a chain of calls.
+            plain = (a for a in lookups if not (need.sayable and space.catalog.links.scope(a)))
+            priced = ((least[a] + supplies[a][0][0], a) for a in plain)
+            unprompted = sorted(priced, key=itemgetter(0))[:_UNPROMPTED]
+            unprompted = sorted([*unprompted, *((least[a], a) for a in helpers)], key=itemgetter(0))
+        masks = self._listening(goal, need.port.type if need.sayable else None)
+        below = space.slot_map(problem.goals[goal]).below if masks else {}
+        prompted: dict[Action, int] = {}
+        heard_in, alike = reduce(or_, (mask for _, mask in masks), 0), Counter[tuple[int, bool]]()
+        for action in callees if masks else ():
+            if not (slots := below.get((action, need.role), 0) & heard_in):
+                continue
+            # Look-ups that read the same words the same way must not crowd out a longer chain.
+            kind = slots, any(port.wire.picks and port.wire.place for port in action.inputs)
+            alike[kind] += action in supplies
+            if action not in supplies or (alike[kind] <= _ALIKE and len(prompted) < _PROMPTED):
+                prompted[action] = sum(bit for bit, mask in masks if mask & slots)
+        return prompted, unprompted
+
+    def _listening_for(self, goal: int, sayable: URIRef | None) -> list[tuple[int, int]]:
+        """Each mention's bit, with the slots in which it would call for a look-up.
 
         A name is no reason to look up a name, so words for the `sayable` type prompt no call.
         """
-        heard = {
-            s: sum(1 << n for n, _ in offers)
-            for (g, s), offers in self._offers.items()
-            if g == goal and s.subject != sayable
-        }
-        listening: dict[Port | None, dict[Action, int]] = defaultdict(dict)
-        below = self._space.slot_map(self._problem.goals[goal]).below if heard else {}
-        for (action, role), slots in below.items():
-            mentions = reduce(or_, map(heard.__getitem__, slots.intersection(heard)), 0)
-            if mentions and action.may_supply and self._space.depths.can_run(action):
-                listening[role][action] = mentions
-        return listening
+        slot_map, action = self._space.slot_map, self._problem.goals[goal]
+        return [
+            (1 << number, slot_map(action).mask(s for s in each.readings if s.subject != sayable))
+            for number, each in enumerate(self._problem.mentions)
+            if each.goal == goal
+        ]
+
+    def implied(self, supply: Supply, port: Port) -> Value | None:
+        """The choice that names what is taken from a look-up, as `type=track` for its tracks."""
+        taken = {supply.output, *supply.fields[:-1]}
+        choices = self._space.catalog.types[port.type].choices
+        return next((each for each in choices if {str(each), f"{each}s"} & taken), None)
 
     def _ignoring(self, heard: int) -> float:
         """What a flow pays that reads no mention outside this set."""

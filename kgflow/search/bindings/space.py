@@ -1,6 +1,5 @@
 """A catalog as an AND/OR graph: a call needs all its inputs, and an input needs one source."""
 
-from collections import ChainMap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -9,13 +8,19 @@ from itertools import count
 from rdflib import URIRef
 
 from kgflow.catalog import Catalog
-from kgflow.core.action import Action, Feed, Port, Supply
+from kgflow.core.action import Action, Port, Supply
 from kgflow.core.mention import Slot
+from kgflow.namespace import XSD_OR_RDF
 from kgflow.search.bindings.depths import Depths
 from kgflow.search.problem import Costs, Problem
-from kgflow.search.slots import MAX_SLOTS, Site, SlotMap, role_below, takes_steps
-
-Feeds = tuple[frozenset[Feed], ...]
+from kgflow.search.slots import (
+    Site,
+    SlotMap,
+    is_shared,
+    role_below,
+    slot_of,
+    takes_steps,
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,8 +47,7 @@ class Need:
     depth: float
     role: Port | None
     suppliers: Suppliers
-    dictated: bool
-    """Whether it has to take the one supply that a feed gives it."""
+    shared: bool
 
 
 class Space:
@@ -52,7 +56,6 @@ class Space:
     Args:
         askable: whether the user may be asked for a type.
         held: types that are at hand besides.
-        feeds: for each goal, the supplies that some inputs must take. No other input takes those.
     """
 
     def __init__(
@@ -60,19 +63,16 @@ class Space:
         catalog: Catalog,
         askable: Callable[[URIRef], bool],
         held: tuple[URIRef, ...] = (),
-        feeds: Feeds = (),
     ) -> None:
         self.catalog = catalog
         self.askable = askable
-        self._held, self._feeds = held, feeds
-        self._dictated = [{(feed.action, feed.key): feed.supply for feed in own} for own in feeds]
-        self.look_ups = {feed.supply.action for own in feeds for feed in own}
+        self._held = held
         self.depths = Depths(
             catalog, lambda t: askable(t) or any(catalog.links.routes_from(held, t))
         )
-        self.needs = cache(lambda site, goal: tuple(self._needs(site, goal)))
+        self.needs = cache(lambda site: tuple(self._needs(site)))
         self.slot_map = cache(lambda goal: SlotMap(catalog, goal))
-        self.narrowed = lru_cache(maxsize=2000)(self._narrowed)
+        self._holding = lru_cache(maxsize=500)(self._with_held)
         self.unprompted = cache(self._unprompted)
         self._suppliers = cache(self._suppliers_of)
         self._places: dict[Action, int] = {}
@@ -83,18 +83,11 @@ class Space:
         said = {slot.subject for each in problem.mentions for slot in each.readings if slot.port}
         made = (port.type for goal in problem.goals[:-1] for port in goal.outputs)
         held = (*sorted(type for type in said if not self.askable(type)), *made, *problem.have)
-        if not held:
-            return self
-        space = Space(self.catalog, self.askable, held, self._feeds)
-        space.slot_map = self.slot_map
-        return space
+        return self._holding(held) if held else self
 
-    def _narrowed(self, actions: frozenset[Action], feeds: Feeds) -> "Space":
-        """A space in which only these actions, and others by these feeds, supply anything."""
-        supplies = {feed.supply for own in feeds for feed in own}
-        space = Space(self.catalog.narrowed(actions, supplies), self.askable, feeds=feeds)
-        most = MAX_SLOTS + sum(len(each.action.inputs) + 1 for each in supplies) * 3
-        space.slot_map = cache(lambda goal: SlotMap(space.catalog, goal, most + len(goal.inputs)))
+    def _with_held(self, held: tuple[URIRef, ...]) -> "Space":
+        space = Space(self.catalog, self.askable, held)
+        space.slot_map = self.slot_map
         return space
 
     def bit(self, action: Action) -> int:
@@ -103,32 +96,31 @@ class Space:
             self._places.setdefault(action, next(self._next_place))
         return 1 << self._places[action]
 
-    def _needs(self, site: Site, goal: int) -> Iterator[Need]:
-        catalog, (action, role) = self.catalog, site
-        # Two goals may feed one input differently. One with no feed for it borrows another's.
-        supplies = ChainMap(*self._dictated[goal : goal + 1], *self._dictated)
+    def _needs(self, site: Site) -> Iterator[Need]:
+        catalog, action = self.catalog, site[0]
         for port in action.inputs:
             type = catalog.types[port.type]
-            dictated = supplies.get((action, port.key))
             fed = takes_steps(catalog, site, port) and catalog.links.producers(port.type)
             yield Need(
                 port,
-                slot=None if type.complex else Slot.of(action, port, role),
+                slot=None if type.complex else slot_of(catalog, site, port),
                 askable=self.askable(port.type),
                 sayable=type.known_by_heart,
                 twins=frozenset(
-                    p.key for p in action.inputs if catalog.links.same(p.type, port.type)
+                    p.key
+                    for p in action.inputs
+                    if p is port or not (action.http and str(p.type).startswith(XSD_OR_RDF))
+                    if catalog.links.same(p.type, port.type)
                 ),
                 depth=self.depths.of(port.type) if port.required else 0,
                 role=role_below(catalog, site, port) if fed else None,
-                suppliers=self._suppliers(port.type, dictated) if fed else Suppliers({}),
-                dictated=bool(fed and dictated),
+                suppliers=self._suppliers(port.type) if fed else Suppliers({}),
+                shared=is_shared(catalog, action, port),
             )
 
-    def _suppliers_of(self, type: URIRef, dictated: Supply | None) -> Suppliers:
+    def _suppliers_of(self, type: URIRef) -> Suppliers:
         supplies: dict[Action, list[Supply]] = {}
-        free = (s for s in self.catalog.links.supplies(type) if s.action not in self.look_ups)
-        for supply in [dictated] if dictated else free:
+        for supply in self.catalog.links.supplies(type):
             supplies.setdefault(supply.action, []).append(supply)
         callees = tuple(each for each in supplies if each.may_supply and self.depths.can_run(each))
         cheapest = min((action.cost for action in callees), default=0)

@@ -13,6 +13,7 @@ from kgflow.search.problem import Problem
 class BindingTree:
     def __init__(self, space: Space, problem: Problem) -> None:
         self._problem = problem
+        self._effort = problem.effort
         self._pricing = Pricing(space, problem)
         self._moves = Moves(self._pricing, problem)
         self._cheapest_call = problem.costs.call * space.catalog.cost_range[0]
@@ -22,8 +23,10 @@ class BindingTree:
         yield self._bound(start), start
 
     def children(self, state: Partial, bound: float) -> Iterator[tuple[float, Partial]]:
-        for child in self._moves.after(state) if state.frame else ():
-            yield max(bound, self._bound(child)), child
+        self._effort -= 1
+        for child in self._moves.after(state) if state.frame and self._effort > 0 else ():
+            if (least := max(bound, self._bound(child))) <= self._problem.ceiling:
+                yield least, child
 
     def solution(self, state: Partial, bound: float) -> Flow | None:
         return None if state.frame else assemble(state, self._problem, bound)

@@ -1,0 +1,73 @@
+"""How a look-up stands to the input that it would feed, as features for the linker."""
+
+import re
+from itertools import takewhile
+from operator import eq
+
+from kgflow.catalog.catalog import Catalog
+from kgflow.core.action import Action, Port, Supply
+from kgflow.core.wire import plain_path
+
+FEATURES = 27
+_MOST = 64
+"""Of the thousands of supplies that a type may have, the nearest that are weighed."""
+
+
+def nearest_supplies(catalog: Catalog, action: Action, port: Port) -> list[Supply]:
+    """A helper is no look-up: it is called where words ask for it, or where it is needed."""
+    links, path = catalog.links, set((action.http or "").split("/"))
+
+    def nearness(supply: Supply) -> tuple[int, bool, int]:
+        apart = len(path ^ set((supply.action.http or "").split("/")))
+        return len(supply.fields), not links.is_own(supply, port.type), apart
+
+    usable = (s for s in links.supplies(port.type) if s.action.read_only and not s.action.helper)
+    return sorted((each for each in usable if each.action != action), key=nearness)[:_MOST]
+
+
+def feed_features(catalog: Catalog, action: Action, port: Port, supply: Supply) -> list[float]:
+    lookup, links = supply.action, catalog.links
+    output, path, its_path = lookup.output(supply.output), _segments(action), _segments(lookup)
+    needed = {each.type for each in lookup.inputs if not each.optional}
+    scope = links.scope(action)
+    outer = scope[: scope.index(port.key)] if port.key in scope else scope
+    known = {action.input(key).type for key in outer}
+    listed_at = _segments(action, before=port.key)
+    searches = [each for each in lookup.inputs if each.wire.picks]
+    least, most = catalog.cost_range
+    features = {
+        "it is a field of a nested record": len(supply.fields) > 1,
+        "depth": min(len(supply.fields), 4) / 2,
+        "it is the record's own key": links.is_own(supply, port.type),
+        "the look-up gives a list": output.many,
+        "it gives other things too": len(lookup.outputs) > 1,
+        "it picks by name": bool(searches),
+        "the server searches": any(each.wire.place for each in searches),
+        "it needs a name": any(each.required for each in searches),
+        "it needs the very value": port.type in needed,
+        "inputs that the call lacks": min(len(needed - known), 3),
+        "inputs that the call has": min(len(needed & known), 3),
+        "scope that it ignores": min(len(known - needed), 3),
+        "it lists what the input names one of": its_path == listed_at,
+        "it has the call's path": its_path == path,
+        "shared start of the paths": len(list(takewhile(bool, map(eq, path, its_path))))
+        / max(len(its_path), 1),
+        "it ends in the same noun": bool(its_path) and its_path[-1:] == listed_at[-1:],
+        "it has that noun": bool(set(its_path) & set(listed_at[-1:])),
+        "how much longer its path is": max(min(len(its_path) - len(listed_at), 4), -4) / 2,
+        "it reads one record": its_path[-1:] == ["{}"],
+        "it is no GET": not (lookup.http or "GET").startswith("GET"),
+        "cost": (lookup.cost - least) / (most - least or 1),
+        "options": min(len(lookup.inputs), 12) / 6,
+        "the input is optional": port.optional,
+        "the input is in the path": f"{{{port.key}}}" in (action.http or ""),
+        "the input is the last of the scope": port.key in scope[-1:],
+        "the call writes": action.writes,
+        "the call removes": (action.http or "").startswith("DELETE"),
+    }
+    return list(map(float, features.values()))
+
+
+def _segments(action: Action, before: str | None = None) -> list[str]:
+    path = plain_path((action.http or "").partition(" ")[2]).partition(f"/{{{before}}}")[0]
+    return [each for each in re.sub(r"\{[^}]*\}", "{}", path).split("/") if each]

@@ -1,0 +1,130 @@
+"""What a clause may ask for: a probability for each goal, and one for "none"."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgflow.catalog import Catalog
+from kgflow.core.action import Action
+from kgflow.core.step import Phrase
+from kgflow.networks.encoders import Vectors
+from kgflow.networks.lessons import NO_GOAL, Lesson, Lessons, biased
+from kgflow.networks.model import Model
+from kgflow.networks.retriever import GOAL, ActionIndex, Part, Reading, Retriever
+from kgflow.networks.text import Batch, Text
+from kgflow.support.progress import Progress, silent
+
+_MATCHED = 128
+"""How many of the goals whose vectors are nearest are matched word by word."""
+
+
+class Matches:
+    """One clause beside the catalog's actions. Each is matched when it is first asked for.
+
+    Attributes:
+        parts: for each word, the probability of each `Part`.
+        weights: how much each word counts for the goal, and for the look-ups.
+    """
+
+    def __init__(self, retriever: Retriever, index: ActionIndex, text: Text, reading: Reading):
+        self._retriever, self._index = retriever, index
+        self._request = retriever.requests(text.states[None], reading.weights[None])
+        self._rows: dict[Action, Vectors] = {}
+        self.no_goal = float(retriever.no_goal(self._request))
+        self.parts: Vectors = reading.parts.softmax(-1).numpy()
+        self.weights: Vectors = self._request.weights[0].numpy()
+
+    @torch.inference_mode()
+    def of(self, actions: Sequence[Action]) -> Vectors:
+        """For each, its logits as the goal and as a look-up, and then its match for each word."""
+        if fresh := [each for each in actions if each not in self._rows]:
+            passages = self._index.passages([self._index.numbers[each] for each in fresh])
+            rows = torch.cat(self._retriever(self._request, passages), -1)[0].numpy()
+            self._rows.update(zip(fresh, rows, strict=True))
+        return np.array([self._rows[each] for each in actions])
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    text: Text
+    goals: list[tuple[Action, float]]
+    """With their probabilities, likeliest first."""
+    none: float
+    matches: Matches
+    lessons: Sequence[tuple[Lesson, float]]
+    """Those that bear on it, each with how much."""
+
+    @property
+    def plain_words(self) -> list[Phrase]:
+        """Those that are surely no name, value, choice or operator."""
+        shares = self.matches.parts[:, Part.PLAIN].tolist()
+        return [word for word, share in zip(self.text.words, shares, strict=True) if share > 0.9]
+
+
+class IntentFinder:
+    """The retriever scores every goal. Among the trained ones, action search decides."""
+
+    def __init__(self, model: Model, catalog: Catalog, progress: Progress = silent) -> None:
+        self._model, self._retriever = model, model.networks.retriever
+        self._index = ActionIndex(catalog, model.featurizer.encoder, self._retriever, progress)
+        self._goals = {str(goal.iri): goal for goal in catalog.goals}
+        self._is_goal = torch.tensor([not action.helper for action in self._index.actions])
+        outputs = enumerate(map(str, model.actions), 1)
+        self._outputs = {self._goals[iri]: n for n, iri in outputs if iri in self._goals}
+
+    def is_trained(self, goal: Action) -> bool:
+        return goal in self._outputs
+
+    @torch.inference_mode()
+    def read(self, text: Text) -> Reading:
+        reading = self._retriever.read(text.states[None], text.shapes[None])
+        return Reading(*(each[0] for each in reading))
+
+    @torch.inference_mode()
+    def intent(
+        self, text: Text, reading: Reading, lessons: Lessons, among: Collection[Action] = ()
+    ) -> Intent:
+        """`among` are the only goals that may be meant, where some are ruled out."""
+        matches, taught = Matches(self._retriever, self._index, text, reading), None
+        if self._outputs or lessons.lessons:
+            taught = self._model.as_taught(text)
+        near = lessons.near(taught.vector, self._goals) if taught else []
+        recalled = (self._goals[lesson.goal] for lesson, _ in near if lesson.goal)
+        goals = dict.fromkeys([*self._outputs, *recalled, *self._nearest(text, among)])
+        goals = {goal: None for goal in goals if not among or goal in among}
+        logits = torch.tensor([*matches.of(list(goals))[:, GOAL].tolist(), matches.no_goal])
+        shares = logits.double().softmax(0)
+        if taught and not self._outputs.keys().isdisjoint(goals):
+            shares = self._with_trained(taught, goals, shares)
+        if near:
+            places = {str(goal.iri): n for n, goal in enumerate(goals)} | {NO_GOAL: -1}
+            biases = torch.zeros_like(shares)
+            for lesson, share in (each for each in near if each[0].goal in places):
+                biases[places[lesson.goal]] += share * lesson.bias
+            shares = biased(shares, biases)
+        *own, none = shares.tolist()
+        # Rounded, so that noise in the last digits of a float never reorders goals.
+        ranked = sorted(zip(goals, own, strict=True), key=lambda pair: -np.float32(pair[1]))
+        return Intent(text, ranked, none, matches, near)
+
+    def _nearest(self, text: Text, among: Collection[Action]) -> list[Action]:
+        index, allowed = self._index, self._is_goal
+        if among:
+            allowed = torch.zeros_like(allowed)
+            allowed[[index.numbers[each] for each in among]] = True
+        cosines = (index.vectors @ text.vector).masked_fill(~allowed, -2)
+        nearest = cosines.topk(min(_MATCHED, int(allowed.sum()))).indices
+        return [index.actions[number] for number in sorted(nearest.tolist())]
+
+    def _with_trained(self, text: Text, goals: Iterable[Action], shares: Tensor) -> Tensor:
+        """Action search shares out what the trained goals and "none" have between them."""
+        search = self._model.networks.action_search
+        outputs = search(search.read(Batch.of([text])), len(self._model.actions))[0].softmax(0)
+        numbers = torch.tensor([*(self._outputs.get(goal, -1) for goal in goals), 0])
+        is_its = numbers >= 0
+        its = outputs[numbers].double() * (numbers > 0)
+        its[-1] = (1 - its.sum()).clamp(min=0)  # with those of the actions that this catalog lacks
+        return torch.where(is_its, its * shares[is_its].sum(), shares)

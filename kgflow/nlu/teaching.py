@@ -1,0 +1,160 @@
+"""From examples to lessons. A `kgf:example`, a line of a training file and a correction are alike.
+
+Each gives its goal a bias for requests like it, and its marks fit a copy of the tagger.
+"""
+
+import copy
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from hashlib import blake2b
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from kgflow.catalog import Catalog
+from kgflow.errors import InputError
+from kgflow.networks.examples import Corpus, Example, examples_of
+from kgflow.networks.lessons import NO_GOAL, UNLIKELY, Lesson, Lessons, similarity
+from kgflow.networks.loops import Schedule, minimise, seeded
+from kgflow.networks.model import Model
+from kgflow.networks.tagged import tagged
+from kgflow.networks.tagger import Tagger
+from kgflow.nlu.intents import IntentFinder
+from kgflow.search.slots import SlotMap
+from kgflow.support.files import cache_folder, read_bytes, write_atomically
+from kgflow.support.progress import Progress
+
+_STEPS_PER_EXAMPLE, _LEAST_STEPS, _MOST_STEPS = 5, 40, 400
+_DECAY = 0.003
+
+
+def with_catalog_examples(
+    model: Model, catalog: Catalog, finder: IntentFinder, progress: Progress
+) -> Lessons:
+    """The model's lessons and the catalog's own. Fitting takes seconds, so the tagger is cached."""
+    examples = [
+        example
+        for goal in catalog.goals
+        for line, example in zip(goal.examples, examples_of(goal), strict=True)
+        if line not in model.examples
+    ]
+    lessons = with_biases(model, finder, model.lessons, examples)
+    marked = [e for e in examples if e.marks and e.goal and str(e.goal.iri) not in lessons.tagged]
+    if not marked:
+        return lessons
+    tagger = _pupil(model, lessons)
+    path = cache_folder() / f"tagger-2-{_digest(model, tagger, catalog, marked)}"
+    try:
+        tagger.load_state_dict(load(_checked(read_bytes(path))))
+    except (InputError, SafetensorError, RuntimeError, ValueError):
+        tagger = _fitted(model, lessons, Corpus(catalog, marked), 0, progress)
+        with suppress(InputError):
+            data = save(tagger.state_dict())
+            write_atomically(path, blake2b(data).digest() + data)
+    return _with_tagger(lessons, tagger, marked)
+
+
+def with_marks(
+    model: Model, lessons: Lessons, own: Corpus, seed: int, progress: Progress
+) -> Lessons:
+    """The catalog's examples for the same goals are rehearsed, so that a few do not undo them."""
+    goals = dict.fromkeys(each.goal for each in own.examples if each.goal)
+    examples = [
+        *own.examples,
+        *(each for goal in goals for each in examples_of(goal) if each.marks),
+    ]
+    tagger = _fitted(model, lessons, replace(own, examples=examples), seed, progress)
+    return _with_tagger(lessons, tagger, examples)
+
+
+def with_biases(
+    model: Model, finder: IntentFinder, lessons: Lessons, examples: Sequence[Example]
+) -> Lessons:
+    """The biases are the least that bring each example out right. They overlap, so all are fitted
+    together."""
+    if not examples:
+        return lessons
+    encoded = model.featurizer.encoded(each.text for each in examples)
+    texts = [each.within(encoded[each.text]) for each in examples]
+    fresh = [
+        Lesson(
+            str(each.goal.iri) if each.goal else NO_GOAL,
+            # A trained goal's bounds rest on many requests, so one more moves them only nearby.
+            1 + (not each.goal or finder.is_trained(each.goal)),
+            lookups=None
+            if each.lookups is None
+            else tuple(sorted(str(a.iri) for a in each.lookups)),
+            is_one_request=each.clause is None,
+        )
+        for each in examples
+    ]
+    intents = [finder.intent(text, finder.read(text), lessons) for text in texts]
+    shares = [{str(g.iri): p for g, p in each.goals} | {NO_GOAL: each.none} for each in intents]
+    vectors = torch.stack([model.as_taught(text).vector for text in texts]).clone()
+    biases = _biases(fresh, vectors, shares)
+    fresh = [replace(each, bias=bias) for each, bias in zip(fresh, biases, strict=True)]
+    vectors = torch.cat([lessons.vectors, vectors])
+    return replace(lessons, lessons=(*lessons.lessons, *fresh), vectors=vectors)
+
+
+def _biases(
+    lessons: Sequence[Lesson], vectors: Tensor, shares: list[dict[str, float]]
+) -> list[float]:
+    goals = {goal: n for n, goal in enumerate(sorted({each.goal for each in lessons}))}
+    own = torch.tensor([[each.get(goal, 0.0) for goal in goals] for each in shares])
+    # A bias starts from `UNLIKELY` at the least. Written so, the loss is convex.
+    before = (torch.cat([own, 1 - own.sum(1, keepdim=True)], 1).clamp(min=0) + UNLIKELY).log()
+    right = torch.tensor([goals[each.goal] for each in lessons])
+    towards = nn.functional.one_hot(right, before.shape[1])
+    reach = similarity(vectors, vectors.T) ** torch.tensor([each.fading for each in lessons])
+    biases = torch.zeros(len(lessons), requires_grad=True)
+
+    def loss() -> Tensor:
+        logits = before + reach @ (biases[:, None] * towards)
+        return nn.functional.cross_entropy(logits, right, reduction="sum")
+
+    with torch.enable_grad():
+        minimise([biases], loss, _DECAY)
+    return biases.tolist()
+
+
+def _pupil(model: Model, lessons: Lessons) -> Tagger:
+    return copy.deepcopy(lessons.tagger or model.networks.tagger)
+
+
+def _fitted(
+    model: Model, lessons: Lessons, corpus: Corpus, seed: int, progress: Progress
+) -> Tagger:
+    tagger, featurizer = _pupil(model, lessons), model.taught_with
+    texts = featurizer.encoded(each.text for each in corpus.examples)
+    steps = min(max(_STEPS_PER_EXAMPLE * len(corpus.examples), _LEAST_STEPS), _MOST_STEPS)
+    with seeded(seed) as rng:
+        items = list(tagged(corpus, texts, featurizer, rng))
+        tagger.fit(items, Schedule(2, 1e-3, 16, steps), rng, progress)
+    return tagger
+
+
+def _with_tagger(lessons: Lessons, tagger: Tagger, examples: Sequence[Example]) -> Lessons:
+    goals = {str(each.goal.iri) for each in examples if each.goal}
+    return replace(lessons, tagger=tagger, tagged=lessons.tagged | goals)
+
+
+def _checked(stored: bytes) -> bytes:
+    size = blake2b().digest_size
+    if blake2b(stored[size:]).digest() != stored[:size]:
+        raise ValueError("damaged")
+    return stored[size:]
+
+
+def _digest(model: Model, tagger: Tagger, catalog: Catalog, examples: list[Example]) -> str:
+    """Of all that the fitting depends on."""
+    digest = blake2b(save(tagger.state_dict()), digest_size=16)
+    digest.update(model.taught_with.encoder.fingerprint.encode())
+    for goal in dict.fromkeys(each.goal for each in examples if each.goal):
+        slots = SlotMap(catalog, goal).slots
+        types = [catalog.types[slot.subject] for slot in slots if slot.port]
+        digest.update(ascii((goal, slots, types)).encode())
+    return digest.hexdigest()
