@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count
 
+from rdflib import URIRef
+
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
 from kgflow.core.mention import Slot
@@ -19,6 +21,8 @@ _MAX_SITES = 400
 
 Site = tuple[Action, Port | None]
 """An action in a role."""
+_Want = tuple[URIRef, Port | None]
+"""A type that calls may supply, in a role. Thousands of sites may want the same."""
 
 
 def is_shared(catalog: Catalog, action: Action, port: Port) -> bool:
@@ -59,16 +63,10 @@ def takes_steps(catalog: Catalog, site: Site, port: Port) -> bool:
     return site[1] is None or not port.optional or is_record
 
 
-def _sites_below(catalog: Catalog, site: Site, port: Port) -> Iterator[tuple[int, Site]]:
-    """The actions that may be called to feed an input, each in its role, and how far each is.
-
-    An imported read that only refers to a thing is farther than one that lists such things.
-    """
-    if takes_steps(catalog, site, port) and (suppliers := catalog.links.lookups(port.type)):
-        role = role_below(catalog, site, port)
-        for action, is_own in suppliers.items():
-            if action != site[0]:
-                yield 1 if is_own or not action.http else 2, (action, role)
+def _wants(catalog: Catalog, site: Site) -> Iterator[_Want]:
+    for port in site[0].inputs:
+        if takes_steps(catalog, site, port) and catalog.links.lookups(port.type):
+            yield port.type, role_below(catalog, site, port)
 
 
 class SlotMap:
@@ -83,7 +81,8 @@ class SlotMap:
         self.places: dict[Slot, int] = {}
         self.below: dict[Site, int] = {}
         self._names: dict[str, dict[Slot, None]] = defaultdict(dict)
-        feeders: dict[Site, list[Site]] = {}
+        feeders: dict[Site, list[_Want]] = {}
+        waiting: dict[_Want, dict[Action, bool]] = {}
         order = count()
         heap: list[tuple[int, int, Site]] = [(0, next(order), (goal, None))]
         most = len(goal.inputs) + (MAX_IMPORTED_SLOTS if goal.is_imported else MAX_SLOTS)
@@ -93,10 +92,15 @@ class SlotMap:
                 continue
             ports = self._ports(catalog, site)
             self.below[site] = sum({self._add(catalog, site, port) for port in ports})
-            below = [each for port in site[0].inputs for each in _sites_below(catalog, site, port)]
-            feeders[site] = [each for _, each in below]
-            for farther, each in below:
-                heappush(heap, (distance + farther, next(order), each))
+            feeders[site] = list(_wants(catalog, site))
+            for type, role in feeders[site]:
+                lookups = waiting.get((type, role), catalog.links.lookups(type))
+                # No action feeds itself, so it waits for another that wants the same.
+                waiting[type, role] = {site[0]: lookups[site[0]]} if site[0] in lookups else {}
+                for action, is_own in (each for each in lookups.items() if each[0] is not site[0]):
+                    # An imported read that only refers to a thing is farther than a list of them.
+                    farther = 1 if is_own or not action.http else 2
+                    heappush(heap, (distance + farther, next(order), (action, role)))
         self.slots = tuple(self.places)
         self._close(feeders)
 
@@ -129,13 +133,18 @@ class SlotMap:
             self._names[name][slot] = None
         return 1 << self.places.setdefault(slot, len(self.places))
 
-    def _close(self, feeders: dict[Site, list[Site]]) -> None:
+    def _close(self, wants: dict[Site, list[_Want]]) -> None:
+        lookups = self.catalog.links.lookups
+        suppliers = {
+            (type, role): [each for each in wants if each[0] in lookups(type) and each[1] == role]
+            for type, role in {each for own in wants.values() for each in own}
+        }
         changed = True
         while changed:
             changed = False
-            for site in reversed(feeders):
+            for site in reversed(wants):
                 mask = self.below[site]
-                for each in feeders[site]:
-                    mask |= self.below.get(each, 0)
+                for each in (each for want in wants[site] for each in suppliers[want]):
+                    mask |= self.below[each] if each[0] is not site[0] else 0
                 changed |= mask != self.below[site]
                 self.below[site] = mask
