@@ -31,6 +31,7 @@ def catalog(imported, monkeypatch, tmp_path):
     clear, show = (Flow((Step("s1", a),), (a.iri,)) for a in map(loaded.action, ("clear", "list")))
     plan = Plan(Status.OK, (replace(clear, doubts=DOUBTS), show), SAID)
     monkeypatch.setattr(kgflow.Planner, "plan", lambda *_, **__: plan)
+    monkeypatch.chdir(tmp_path)  # Arazzo cites the API's document from the working folder.
     return tmp_path / "api.ttl"
 
 
