@@ -3,8 +3,9 @@
 from kgflow.catalog import Finding
 from kgflow.core.action import Action, Port, Type
 from kgflow.core.flow import Doubt, Dropped, LeftOut
+from kgflow.core.phrase import Phrase
 from kgflow.core.run import Call, Item, Outcome, RunStatus
-from kgflow.core.step import Binding, Phrase
+from kgflow.core.step import Binding
 from kgflow.execution.context import Context
 from kgflow.execution.dialogue import Question
 

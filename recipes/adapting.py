@@ -1,7 +1,8 @@
 """Training the encoder's adapter and the retriever together, across many catalogs.
 
 A batch is requests to one catalog, beside their goals, their look-ups and the actions most like
-those. They teach the goal, "none", the look-ups, each word's part, and each value's slot.
+those. They teach the goal, "none", the look-ups, each word's part, each value's slot, and
+each operator's field.
 """
 
 import random
@@ -15,7 +16,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
+from kgflow.catalog.attributes import attributes_of
 from kgflow.core.action import Action
+from kgflow.namespace import as_words
 from kgflow.networks.descriptions import index_action
 from kgflow.networks.examples import Corpus, Example
 from kgflow.networks.loops import any_of, descend
@@ -27,7 +30,7 @@ from kgflow.text.words import Shape, plain, shapes, split_words
 from recipes.trainable import TrainableMiniLM, TrainableSpelling
 from recipes.variation import Variation
 
-_REQUESTS, _ACTIONS, _TAGS = 32, 48, 56
+_REQUESTS, _ACTIONS, _TAGS, _FIELDS = 32, 48, 56, 48
 _HIDDEN_GOAL = 0.2
 """How much it counts that a request whose goal is hidden gets "none"."""
 _UNKNOWN = -100
@@ -122,7 +125,7 @@ def _loss(encoder: nn.Module, retriever: Retriever, batch: _Batch, rng: random.R
     rows = [(n, each) for n, clauses in enumerate(batch.sentences) for each in clauses]
     owners = [number for number, _ in rows]
     masks = torch.stack([inside(n, *(each.clause or (0, len(each.text)))) for n, each in rows])
-    parts, spans = torch.full(states.shape[:2], _UNKNOWN), []
+    parts, spans, operators = torch.full(states.shape[:2], _UNKNOWN), [], []
     for (number, example), mask in zip(rows, masks, strict=True):
         parts[number, mask] = Part.PLAIN if example.goal else _UNKNOWN
         for mark in example.marks:
@@ -130,6 +133,8 @@ def _loss(encoder: nn.Module, retriever: Retriever, batch: _Batch, rng: random.R
             parts[number, own] = getattr(mark, "part", _UNKNOWN if is_unsure else Part.VALUE)
             if example.goal and not is_unsure and own.any():
                 spans.append((states[number, own].sum(0), example, mark))
+            elif getattr(mark, "stated", ()) and mark.stated[0].field and own.any():
+                operators.append((states[number, own].sum(0), mark))
 
     requests = retriever.requests(states[owners] * masks[..., None], reading.weights[owners])
     examples = [example for _, example in rows]
@@ -137,6 +142,7 @@ def _loss(encoder: nn.Module, retriever: Retriever, batch: _Batch, rng: random.R
         _retrieval_loss(encoder, retriever, requests, examples, batch.source, rng)
         + 0.25 * F.cross_entropy(reading.parts.flatten(0, 1), parts.flatten(), reduction="sum")
         + 0.5 * _slot_loss(encoder, spans, batch.source, rng)
+        + 0.5 * _field_loss(encoder, operators, batch.source, rng)
     ) / len(rows)
 
 
@@ -179,11 +185,27 @@ def _slot_loss(encoder, spans, source: Source, rng: random.Random) -> Tensor | f
             wanted.append((state, {texts[number] for number in numbers}, set(texts)))
             rivals += [texts[n] for n in (numbers[0] - 1, (numbers[0] + 1) % len(texts))]
             rivals += rng.sample(texts, min(len(texts), 3))
+    return _naming_loss(encoder, wanted, rivals, _TAGS, rng)
+
+
+def _field_loss(encoder, operators, source: Source, rng: random.Random) -> Tensor | float:
+    """An operator's words are drawn to the name of its field, and away from the reply's others."""
+    wanted, rivals = [], []
+    for state, mark in operators:
+        names = [as_words(port.key) for port in attributes_of(mark.on, source.catalog)]
+        if (right := as_words(mark.stated[0].field)) in names:
+            wanted.append((state, {right}, set(names)))
+            rivals += rng.sample(names, min(len(names), 12))
+    return _naming_loss(encoder, wanted, [each for each in rivals if each], _FIELDS, rng)
+
+
+def _naming_loss(encoder, wanted, rivals: list[str], most: int, rng) -> Tensor | float:
+    """`wanted` has the state of some words, the texts that are right, and those that might be."""
     if not wanted:
         return 0.0
     rng.shuffle(rivals)
     texts = list(dict.fromkeys(text for _, right, _ in wanted for text in sorted(right)))
-    texts = list(dict.fromkeys([*texts, *rivals]))[: max(_TAGS, len(texts))]
+    texts = list(dict.fromkeys([*texts, *rivals]))[: max(most, len(texts))]
     described = encoder([[plain(word.text) for word in split_words(each)] for each in texts])
     states, right, own = zip(*wanted, strict=True)
     logits = 20 * F.normalize(torch.stack(states)) @ F.normalize(described.sum(1)).T

@@ -9,8 +9,9 @@ from pathlib import Path
 import kgflow
 from kgflow.networks.examples import Corpus, catalog_examples
 from recipes import generated, public, tools
+from recipes.filters import filter_corpus
 from recipes.grammar import Grammar, read_toml
-from recipes.tasks import api_corpora
+from recipes.tasks import api_corpora, read_tasks
 
 _HELD_OUT = 5
 """One API in so many is kept for the ranker."""
@@ -25,12 +26,14 @@ class Corpora:
     held_out: list[Corpus]
     """Of both kinds, for the linker and the ranker."""
     off_topic: list[str]
+    operated: list[Corpus]
+    """Requests to catalogs of functions, which only teach operators."""
     fresh: Sequence[Corpus] = ()
     """Those of `apis` that have not been trained on yet, which each epoch shows twice."""
 
     def whole(self) -> "Corpora":
         """With none held out."""
-        apis = [each for each in self.held_out if each.catalog.goals[0].http]
+        apis = [each for each in self.held_out if each.catalog.goals[0].is_imported]
         functions = [*self.functions, *(each for each in self.held_out if each not in apis)]
         return replace(self, apis=[*self.apis, *apis], functions=functions, held_out=[], fresh=apis)
 
@@ -56,9 +59,13 @@ def read_corpora(data: Path, directory: Path, imported: Path, rng: random.Random
     held_out = [apis.pop(name) for name in list(apis) if _is_held_out(name.partition(".")[0])]
     seen, unseen = zip(*map(_by_goal, functions), strict=True)
     off_topic = [row["text"] for row in others]
-    return Corpora(
-        Corpus(catalog, examples), list(apis.values()), list(seen), [*held_out, *unseen], off_topic
-    )
+    own = (Path(__file__).parent / "sentences" / "operators.txt").read_text("utf-8")
+    operated = [
+        Corpus(catalog, list(read_tasks(own, catalog))),
+        filter_corpus(data / "tools" / "thingpedia", rng),
+    ]
+    bundled, kept = Corpus(catalog, examples), [*held_out, *unseen]
+    return Corpora(bundled, list(apis.values()), list(seen), kept, off_topic, operated)
 
 
 def _is_held_out(name: str) -> bool:

@@ -13,6 +13,7 @@ from kgflow.networks.text import Featurizer, train_pieces
 from kgflow.support.progress import Progress
 from recipes.adapting import Source, adapt, start_from_principal_components
 from recipes.corpora import Corpora
+from recipes.operating import fit_operators
 from recipes.ranking import bundled_pools, fit_linker, held_out_pools
 from recipes.splitting import fit_splitter
 from recipes.trainable import trainable
@@ -20,7 +21,7 @@ from recipes.variation import Variation
 
 _EPOCHS = {"default": (3, 1), "offline": (8, 2)}
 """Of the encoder: without the corpora that are held out, and then with them."""
-_BUNDLED_SHARE, _MOST_OF_FUNCTIONS = 0.12, 500
+_BUNDLED_SHARE, _MOST_OF_FUNCTIONS = 0.12, 700
 """What each epoch of the encoder shows of the larger corpora, so that they drown no other."""
 _TAGGING = Schedule(epochs=6, rate=4e-3), Schedule(epochs=4, rate=3e-3)
 
@@ -30,9 +31,11 @@ def trained(corpora: Corpora, name: str, rng: random.Random, progress: Progress)
     Only then does the rest learn those too."""
     model = untrained(corpora, name)
     fit_readers(model, corpora, _EPOCHS[name][0], _TAGGING[0], rng, progress)
+    fit_operators(model, corpora, rng, progress)
     fit_linker(model, corpora, rng, progress)
     pools = list(held_out_pools(model, corpora, rng, progress))
     fit_readers(model, corpora.whole(), _EPOCHS[name][1], _TAGGING[1], rng, progress)
+    fit_operators(model, corpora.whole(), rng, progress)
     fit_splitter(model, corpora.whole(), rng, progress)
     pools += bundled_pools(model, corpora.bundled, rng)
     model.networks.ranker.fit(pools, rng, progress)

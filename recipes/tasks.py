@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import kgflow
@@ -14,10 +14,11 @@ from kgflow.networks.examples import Corpus, Example
 from kgflow.networks.retriever import Part
 from kgflow.search.slots import Site, role_below
 from kgflow.support.markup import Mark, unmark
+from recipes.marks import Marked, Stated
 
 APIS = Path(__file__).parent / "apis"
-_NOUN = re.compile(r"([\w-]+) = ((?:[A-Z]+ /.*)|\{.*\})")
-_GOALS = re.compile(r"NONE$|(GET|POST|PUT|PATCH|DELETE|HEAD) /")
+_NOUN = re.compile(r"([\w-]+) = ((?:[A-Z]+ /.*)|:\w+|\{.*\})")
+_GOALS = re.compile(r"NONE$|:\w+|(GET|POST|PUT|PATCH|DELETE|HEAD) /")
 _UNSAID = re.compile(r" \+([a-z][\w-]*)(?= \+|$)")
 _MARK = re.compile(r"(?P<cue>>)?(?P<noun>[\w-]*)(?P<sign>[=?>])?(?P<rest>.*)")
 _ANY_SLOT = ("?",)
@@ -25,17 +26,10 @@ _ANY_SLOT = ("?",)
 
 
 @dataclass(frozen=True, slots=True)
-class Marked(Mark):
-    part: Part = Part.VALUE
-    noun: str = ""
-
-
-@dataclass(frozen=True, slots=True)
 class Task(Example):
     feeds: tuple[Feed, ...] = ()
     is_linked: bool = True
     """Whether the catalog joins its look-ups to its goal."""
-    needs_operator: bool = False
 
 
 def api_corpora(directory: Path, imported: Path) -> Iterator[tuple[str, Corpus]]:
@@ -45,11 +39,11 @@ def api_corpora(directory: Path, imported: Path) -> Iterator[tuple[str, Corpus]]
         if not (turtle := imported / f"{file.stem}.ttl").exists():
             kgflow.import_api(directory / f"{file.stem.replace('+', '/')}.json").save(turtle)
         catalog = kgflow.load(turtle)
-        yield file.stem, Corpus(catalog, list(_tasks(file.read_text("utf-8"), catalog)))
+        yield file.stem, Corpus(catalog, list(read_tasks(file.read_text("utf-8"), catalog)))
 
 
-def _tasks(text: str, catalog: kgflow.Catalog) -> Iterator[Task]:
-    calls = {action.http: action for action in reversed(catalog.actions.values())}
+def read_tasks(text: str, catalog: kgflow.Catalog) -> Iterator[Task]:
+    calls = {each.http or f":{each.name}": each for each in reversed(catalog.actions.values())}
     lines = text.splitlines()
     table = {match[1]: match[2] for match in map(_NOUN.fullmatch, lines) if match}
     nouns = {noun: calls.get(call, call) for noun, call in table.items()}
@@ -95,7 +89,6 @@ class _Reader:
             clause,
             tuple(fed),
             is_linked=sites.keys() == lookups,
-            needs_operator=any(f["sign"] == "?" and f["rest"][:5] != "field" for f in forms),
         )
 
     def _marks(
@@ -103,13 +96,15 @@ class _Reader:
     ) -> Iterator[Marked]:
         start, end, noun, call = mark.start, mark.end, form["noun"], self.nouns.get(form["noun"])
         if form["sign"] == "?":
-            is_field = form["rest"].startswith("field")
-            yield Marked(start, end, ("",), Part.PLAIN if is_field else Part.OPERATOR)
+            stated = Stated.all_of(form["rest"])
+            part = Part.PLAIN if stated[0].label == "field" else Part.OPERATOR
+            on = call if isinstance(call, Action) else self.goal
+            yield Marked(start, end, ("",), part, stated=stated, on=on)
         elif form["sign"] == "=":
             key, colon, value = form["rest"].partition(":")
             name = f"{call.name}.{key}" if isinstance(call, Action) else key
             slot, part = (f"{name}={value}", Part.CHOICE) if colon else (name, Part.VALUE)
-            yield Marked(start, end, (slot,), part)
+            yield self._as_filter(Marked(start, end, (slot,), part), call, key, value)
         elif form["cue"]:
             yield Marked(start, end, ("",), Part.CUE)
         elif isinstance(call, str):
@@ -120,6 +115,17 @@ class _Reader:
                 end -= len(half) + 1
         else:
             yield Marked(start, end, self._name_slots(call, sites), Part.NAME, noun)
+
+    def _as_filter(self, mark: Marked, call: Action | str | None, key: str, value: str) -> Marked:
+        """An imported look-up's options have no slots, so the operator tagger reads them."""
+        if not (isinstance(call, Action) and call.http and call != self.goal):
+            return mark
+        if not any(p.key == key and p.optional and not p.wire.picks for p in call.inputs):
+            return mark
+        if re.search(r"(?i)sort|order|limit|page", key):
+            return replace(mark, is_unsure=True)
+        stated = Stated("where", key, "=", value or self.sentence[mark.start : mark.end])
+        return replace(mark, slots=("",), part=Part.OPERATOR, stated=(stated,), on=call)
 
     def _name_slots(self, lookup: Action | None, sites: Mapping[Action, Site]) -> tuple[str, ...]:
         picks = [port.key for port in lookup.inputs if port.wire.picks] if lookup else []

@@ -8,7 +8,7 @@ from dataclasses import replace
 from kgflow.networks.examples import Corpus, Example
 from kgflow.networks.retriever import Part
 from recipes.corpora import Corpora
-from recipes.tasks import Marked
+from recipes.marks import Marked
 
 _JOINS = (" and ",) * 6 + (" and then ", ", then ", " then ", ". ", ", and ", "; ", ", ")
 _JOINS += (" and also ", ". Also ", ", but ", " but ", ". Then ")

@@ -7,7 +7,8 @@ import pytest
 from person import Person
 
 import kgflow
-from kgflow.core.step import Binding, Phrase, Source, Step
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Binding, Source, Step
 
 DOCUMENT = Path(__file__).parent / "hazards" / "desk.json"
 TICKETS = ["Login bug", "Printer jam", "Old invoice", "VPN slow", "C++ build", "Upgrade to 2.1"]

@@ -12,7 +12,7 @@ import kgflow
 from kgflow.cli import prompts
 from kgflow.cli.setup import Setup
 from kgflow.core.flow import Doubt, LeftOut
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 
 ASKED = "did I delete the project Apollo?"
 DELETE = ("deleteProject", "Apollo")

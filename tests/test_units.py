@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rdflib import URIRef
 
 from kgflow.core.action import Port, Type
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.text.moments import Clock
 from kgflow.text.reading import read_value
 

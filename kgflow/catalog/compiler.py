@@ -1,7 +1,7 @@
 """From triples to frozen actions and types, once, so that search never sees RDF."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import pyoxigraph as ox
@@ -49,6 +49,7 @@ class Compiler:
             self._objects("rdfs:subClassOf"), self._objects("owl:equivalentClass")
         )
         self._field_owners = inheritance.every(self._objects("kgf:field"))
+        self._attribute_owners = inheritance.every(self._objects("kgf:attribute"))
         self._owner = {trait: inheritance.nearest(self._objects(trait)) for trait in _VALUED_TRAITS}
         self._flagged = {
             trait: inheritance.nearest(
@@ -100,10 +101,6 @@ class Compiler:
 
     def _type(self, node: Term) -> Type:
         iri = self._iri(node)
-        fields: dict[str, Port] = {}
-        # A nearer field replaces a farther.
-        for owner in reversed(self._field_owners.get(node, ())):
-            fields |= {port.key: port for port in self._ports(self._said.all(owner, "kgf:field"))}
         choices, datatypes = (self._inherited(node, trait) for trait in _VALUED_TRAITS[:2])
         if len(datatypes) > 1:
             raise MalformedError
@@ -113,13 +110,19 @@ class Compiler:
             iri,
             self._said.label(node) or as_words(local_name(iri)),
             self._said.description(node),
-            fields=tuple(fields[key] for key in sorted(fields)),
+            fields=self._parts(self._field_owners.get(node, ()), "kgf:field"),
             choices=tuple(sorted(set(values.values()), key=str)),
             datatype=as_iri(datatypes[0]) if datatypes else _own_datatype(iri),
             opaque=node in self._flagged["kgf:opaque"],
             past=node in self._flagged["kgf:past"],
             synonyms=tuple(sorted(names, key=str)),
+            attributes=self._parts(self._attribute_owners.get(node, ()), "kgf:attribute"),
         )
+
+    def _parts(self, owners: Sequence[Term], link: str) -> tuple[Port, ...]:
+        """Those of a class and of its superclasses. A nearer one replaces a farther."""
+        ports = {p.key: p for each in owners[::-1] for p in self._ports(self._said.all(each, link))}
+        return tuple(ports[key] for key in sorted(ports))
 
     def _members(self, node: Term) -> list[Term]:
         """Those of an owl:oneOf, where each has a notation to send."""

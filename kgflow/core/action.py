@@ -43,6 +43,8 @@ class Type:
     past: bool = False
     synonyms: tuple[tuple[Value, str], ...] = ()
     """Each other name for one of its choices."""
+    attributes: tuple[Port, ...] = field(default=(), compare=False, repr=False)
+    """What its records hold, for operators. A key is a path, as `stats.views` is."""
 
     def names_of(self, choice: Value) -> list[str]:
         return [str(choice), *(name for value, name in self.synonyms if value == choice)]

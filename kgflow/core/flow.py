@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from rdflib import Graph, URIRef
 
-from kgflow.core.step import Phrase, Step
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Step
 from kgflow.core.triples import flow_triples
 from kgflow.namespace import KGF
 from kgflow.support.terms import to_graph

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rdflib import URIRef
 
 from kgflow.core.action import Action, Port, Value
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from kgflow.core.action import Action, Value
+from kgflow.core.operators import Op, Operator
+from kgflow.core.phrase import Phrase
 
 
 class Source(StrEnum):
@@ -16,23 +18,13 @@ class Source(StrEnum):
     USER = "user"
     GIVEN = "given"
     DEFAULT = "default"
-
-
-@dataclass(frozen=True, slots=True)
-class Phrase:
-    """Words of an utterance as typed, and the characters that they span."""
-
-    text: str
-    start: int
-    end: int
-
-    def overlaps(self, start: int, end: int) -> bool:
-        return self.start < end and start < self.end
+    EARLIER = "earlier"
+    """An earlier turn of a conversation."""
 
 
 @dataclass(frozen=True, slots=True)
 class Binding:
-    """One value for an input. An input that takes a list may have several."""
+    """One value for an input. It has several where it takes a list, or its step repeats."""
 
     key: str
     source: Source
@@ -42,6 +34,8 @@ class Binding:
     step: str | None = None
     output: str | None = None
     fields: tuple[str, ...] = ()
+    label: str = ""
+    """How a person knows the thing that a value from an earlier turn stands for."""
 
 
 def field_path(keys: Sequence[str]) -> str:
@@ -68,3 +62,17 @@ class Step:
     inputs: tuple[Binding, ...] = ()
     cue: Phrase | None = None
     """The words that call for this step, as "next meeting" calls for a calendar look-up."""
+    operators: tuple[Operator, ...] = ()
+
+    def having(self, *kinds: Op) -> list[Operator]:
+        return [each for each in self.operators if each.kind in kinds]
+
+    @property
+    def each(self) -> str | None:
+        """The id of the step over whose results it repeats, or its own for several said values."""
+        return next((str(each.value) for each in self.operators if each.kind is Op.EACH), None)
+
+    @property
+    def feeders(self) -> list[str]:
+        """The ids of the steps whose results it takes."""
+        return [binding.step for binding in self.inputs if binding.step]

@@ -8,10 +8,12 @@ from math import isfinite
 from typing import TYPE_CHECKING
 
 from pyoxigraph import Literal, NamedNode, Quad
-from rdflib import RDF, XSD, URIRef
+from rdflib import RDF, RDFS, XSD, URIRef
 
 from kgflow.core.action import Value
-from kgflow.core.step import Binding, Phrase, Source, Step, field_path
+from kgflow.core.operators import Op, Operator
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Binding, Source, Step, field_path
 from kgflow.namespace import KGF
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ SOURCES = {
     Source.USER: "User",
     Source.GIVEN: "Given",
     Source.DEFAULT: "Default",
+    Source.EARLIER: "EarlierTurn",
 }
 
 
@@ -81,6 +84,11 @@ def flow_triples(
             yield Quad(node, _kgf("binding"), binding_node)
             yield Quad(binding_node, _kgf("position"), Literal(number))
             yield from _binding(binding_node, binding, types[binding.key], nodes)
+        for number, operator in enumerate(step.operators, 1):
+            operator_node = NamedNode(f"{name}#{step.id}-op{number}")
+            yield Quad(node, _kgf("operator"), operator_node)
+            yield Quad(operator_node, _kgf("position"), Literal(number))
+            yield from _operator(operator_node, operator, nodes)
 
 
 def call_digests(steps: Sequence[Step]) -> dict[str, str]:
@@ -97,6 +105,7 @@ def call_digests(steps: Sequence[Step]) -> dict[str, str]:
 
     for step in steps:
         values = [(binding.key, value(step, binding)) for binding in step.inputs]
+        values += [("", str(operator)) for operator in step.operators]
         digests[step.id] = _digest((str(step.action.iri), values))
     return digests
 
@@ -128,6 +137,23 @@ def _binding(
         yield Quad(node, _kgf("fromOutput"), Literal(str(binding.output)))
     if binding.fields:
         yield Quad(node, _kgf("fromField"), Literal(field_path(binding.fields)))
+    if binding.label:
+        yield Quad(node, NamedNode(RDFS.label), literal(binding.label))
+
+
+def _operator(node: NamedNode, operator: Operator, steps: dict[str, NamedNode]) -> Iterator[Quad]:
+    yield Quad(node, _IS_A, _kgf("Operator"))
+    yield Quad(node, _IS_A, _kgf(operator.kind.title()))
+    if operator.field:
+        yield Quad(node, _kgf("onField"), Literal(operator.field))
+    if operator.op:
+        yield Quad(node, _kgf("op"), Literal(str(operator.op)))
+    if operator.kind is Op.EACH:
+        yield Quad(node, _kgf("over"), steps[str(operator.value)])
+    elif operator.value is not None:
+        yield Quad(node, _kgf("value"), literal(operator.value))
+    if operator.phrase:
+        yield from _phrase(node, operator.phrase)
 
 
 def _phrase(node: NamedNode, phrase: Phrase) -> Iterator[Quad]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.execution.matching import has_words
 
 _DETERMINERS = r"(?:the|my|our|your|his|her|their|that|this)"

@@ -5,7 +5,9 @@ from typing import Any
 
 from kgflow.core.action import Action, Port
 from kgflow.core.flow import Doubt, Flow, Plan
-from kgflow.core.step import Binding, Phrase, Source, Step, field_keys, field_path
+from kgflow.core.step import Binding, Source, Step, field_keys, field_path
+from kgflow.formats.operators import operators_json, read_operators
+from kgflow.formats.phrases import phrase_json, read_phrase
 
 Json = dict[str, Any]
 
@@ -17,7 +19,7 @@ def plan_json(plan: Plan, *, explain: bool = False) -> Json:
     answer["flows"] = [flow_json(flow) for flow in plan.flows]
     if plan.left_out:
         answer["left_out"] = [
-            _phrase(each.phrase) | {"reason": each.reason} for each in plan.left_out
+            phrase_json(each.phrase) | {"reason": each.reason} for each in plan.left_out
         ]
     if plan.reasons:
         answer["reasons"] = list(plan.reasons)
@@ -65,14 +67,15 @@ def flow_from_json(flow: Json, action_named: Callable[[str], Action]) -> Flow:
         inputs = tuple(map(_read_binding, step["inputs"]))
         if unknown := {each.key for each in inputs} - {port.key for port in action.inputs}:
             raise ValueError(f"{action.name} has no input '{min(unknown)}'")
-        steps.append(Step(step["id"], action, inputs, _read_phrase(step.get("cue", {}))))
+        cue = read_phrase(step.get("cue", {}))
+        steps.append(Step(step["id"], action, inputs, cue, read_operators(step)))
     goals = tuple(action_named(goal).iri for goal in flow["goals"])
-    doubts = tuple(Doubt(each["reason"], _read_phrase(each)) for each in flow.get("doubts", ()))
+    doubts = tuple(Doubt(each["reason"], read_phrase(each)) for each in flow.get("doubts", ()))
     return Flow(tuple(steps), goals, float(flow.get("score", 0)), doubts)
 
 
 def _doubt(doubt: Doubt) -> Json:
-    return {"reason": doubt.reason} | (_phrase(doubt.phrase) if doubt.phrase else {})
+    return {"reason": doubt.reason} | phrase_json(doubt.phrase)
 
 
 def _step(step: Step) -> Json:
@@ -81,41 +84,35 @@ def _step(step: Step) -> Json:
         answer["http"] = step.action.http
     answer["writes"] = step.action.writes
     if step.cue:
-        answer["cue"] = _phrase(step.cue)
-    return answer | {"inputs": [_binding(binding) for binding in step.inputs]}
+        answer["cue"] = phrase_json(step.cue)
+    answer["inputs"] = [_binding(binding) for binding in step.inputs]
+    return answer | operators_json(step.operators)
 
 
 def _binding(binding: Binding) -> Json:
     answer: Json = {"key": binding.key, "from": binding.source.value}
     if binding.phrase:
-        answer |= _phrase(binding.phrase) | {"value": binding.value}
+        answer |= phrase_json(binding.phrase) | {"value": binding.value}
     elif binding.step:
         answer |= {"step": binding.step, "output": binding.output}
     elif binding.value is not None:
         answer["type" if binding.source is Source.GIVEN else "value"] = binding.value
     if binding.fields:
         answer["field"] = field_path(binding.fields)
-    return answer
+    return answer | ({"label": binding.label} if binding.label else {})
 
 
 def _read_binding(binding: Json) -> Binding:
     return Binding(
         binding["key"],
         Source(binding["from"]),
-        _read_phrase(binding),
+        read_phrase(binding),
         binding.get("value", binding.get("type")),
         binding.get("step"),
         binding.get("output"),
         field_keys(binding["field"]) if "field" in binding else (),
+        binding.get("label", ""),
     )
-
-
-def _phrase(phrase: Phrase) -> Json:
-    return {"text": phrase.text, "span": [phrase.start, phrase.end]}
-
-
-def _read_phrase(holder: Json) -> Phrase | None:
-    return Phrase(holder["text"], *map(int, holder["span"])) if "span" in holder else None
 
 
 def port_json(port: Port) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kgflow.core.flow import Flow, Plan
 from kgflow.core.step import Source
 from kgflow.formats.doubts import doubt_notes
-from kgflow.formats.text import source_text
+from kgflow.formats.text import operator_text, source_text
 
 
 def plan_mermaid(plan: Plan) -> str:
@@ -29,7 +29,8 @@ def _flow_lines(flow: Flow, prefix: str) -> Iterator[str]:
         yield f"{prefix}d{number}>{_label(note)}]:::doubt"
     for step in flow.steps:
         node = ids[step.id]
-        yield f"{node}[{_label(step.action.label)}]"
+        lines = [step.action.label, *(operator_text(each, step) for each in step.operators)]
+        yield f"{node}[{_label(*lines)}]"
         for number, binding in enumerate(step.inputs, 1):
             if binding.source is Source.STEP and binding.step:
                 given = ".".join([str(binding.output), *binding.fields])
@@ -39,6 +40,7 @@ def _flow_lines(flow: Flow, prefix: str) -> Iterator[str]:
                 yield f"{value} -->|{_label(binding.key)}| {node}"
 
 
-def _label(text: str) -> str:
+def _label(*lines: str) -> str:
     """Anything that Mermaid or HTML could take for markup becomes a character code."""
-    return '"' + re.sub(r"[^\w .,'→:=+/@-]", lambda match: f"#{ord(match[0])};", text) + '"'
+    coded = (re.sub(r"[^\w .,'→:=+/@-]", lambda match: f"#{ord(match[0])};", e) for e in lines)
+    return f'"{"<br>".join(coded)}"'

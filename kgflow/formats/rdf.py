@@ -1,14 +1,17 @@
 """Flows read back from RDF. `core/triples.py` writes it."""
 
+from dataclasses import replace
 from decimal import Decimal
 
-from rdflib import RDF, Graph, Literal, URIRef
+from rdflib import RDF, RDFS, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Value
 from kgflow.core.flow import Doubt, Flow
-from kgflow.core.step import Binding, Phrase, Source, Step, field_keys, step_id
+from kgflow.core.operators import Op, Operator
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Binding, Source, Step, field_keys, step_id
 from kgflow.core.triples import SOURCES
 from kgflow.errors import InputError
 from kgflow.namespace import KGF, local_name
@@ -47,6 +50,8 @@ class _Reader:
             action = self._catalog.action(self._text(each, KGF.action))
             inputs = (self._binding(b, action, earlier) for b in self._in_order(each, KGF.binding))
             earlier[each] = Step(step_id(number), action, tuple(inputs), self._phrase(each))
+            operators = (self._operator(o, earlier) for o in self._in_order(each, KGF.operator))
+            earlier[each] = replace(earlier[each], operators=tuple(operators))
         order = self._graph.value(node, KGF.goalOrder)
         goals = self._graph.items(order) if order else self._graph.objects(node, KGF.goal)
         iris = tuple(self._catalog.action(str(goal)).iri for goal in goals)
@@ -79,7 +84,21 @@ class _Reader:
             step,
             output,
             () if path is None else field_keys(str(path)),
+            str(self._graph.value(node, RDFS.label) or ""),
         )
+
+    def _operator(self, node: Node, steps: dict[Node, Step]) -> Operator:
+        graph = self._graph
+        if not (kind := next((op for op in Op if (node, RDF.type, KGF[op.title()]) in graph), None)):
+            raise InputError(f"{node} is no known kind of operator. Upgrade kgflow.")
+        stated, over = graph.value(node, KGF.value), graph.value(node, KGF.over)
+        value = _plain(stated) if isinstance(stated, Literal) else None
+        if kind is Op.EACH:
+            if over not in steps:
+                raise InputError(f"{node} is kgf:over no earlier step. Plan again.")
+            value = steps[over].id
+        field, op = (str(graph.value(node, link) or "") for link in (KGF.onField, KGF.op))
+        return Operator(kind, field, op, value, self._phrase(node))
 
     def _phrase(self, node: Node) -> Phrase | None:
         if (node, KGF.text, None) not in self._graph:

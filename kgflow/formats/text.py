@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from kgflow.core.flow import Flow, Plan, Status
+from kgflow.core.operators import Op, Operator
 from kgflow.core.step import Binding, Source, Step
 from kgflow.errors import counted
 from kgflow.namespace import local_name
@@ -34,6 +35,9 @@ def printable(text: object) -> str:
 
 def source_text(binding: Binding) -> str:
     """Where a value comes from, in a few words."""
+    if binding.source is Source.EARLIER:
+        said = f'"{binding.phrase.text}"' if binding.phrase else "as before"
+        return f"{said} = {binding.value}" + (f" ({binding.label})" if binding.label else "")
     if binding.phrase:
         said = f'"{binding.phrase.text}"'
         if binding.value is None:
@@ -44,6 +48,12 @@ def source_text(binding: Binding) -> str:
     if binding.source is Source.GIVEN:
         return ".".join([f"given {local_name(str(binding.value))}", *binding.fields])
     return "ask the user" if binding.source is Source.USER else f"default {binding.value}"
+
+
+def operator_text(operator: Operator, step: Step) -> str:
+    if operator.kind is not Op.EACH:
+        return str(operator)
+    return "for each value" if operator.value == step.id else f"for each result of {operator.value}"
 
 
 def _plan_lines(plan: Plan, *, explain: bool) -> Iterator[Text]:
@@ -95,6 +105,11 @@ def _flow_lines(flow: Flow) -> Iterator[Text]:
             style = {Source.UTTERANCE: "green", Source.USER: "yellow"}.get(binding.source, "cyan")
             key = f"        {printable(binding.key):{width}} ← "
             yield Text.assemble(key, (printable(source_text(binding)), style))
+        for operator in step.operators:
+            line = Text(f"        {printable(operator_text(operator, step))}", "magenta")
+            if operator.phrase:
+                line.append_text(Text(f'  "{printable(operator.phrase.text)}"', "green"))
+            yield line
     yield from doubt_lines(flow)
 
 

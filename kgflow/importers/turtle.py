@@ -14,7 +14,7 @@ from kgflow.namespace import PREFIXES, as_words
 _SHARED_FROM = 3
 _USUAL = ("kgf", "owl", "rdf", "rdfs", "xsd")
 _PLAIN_NAME = re.compile(r"\w([\w.-]*[\w-])?", re.ASCII)
-_PORTS = ("kgf:input", "kgf:output", "kgf:field")
+_PORTS = ("kgf:input", "kgf:output", "kgf:field", "kgf:attribute")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +69,8 @@ class Draft:
         return subject in self._subjects
 
     def turtle(self) -> str:
-        """Services and actions as they came, then classes, then the inputs that actions share."""
-        inputs = [port for said in self._subjects.values() for port in said.get("kgf:input", ())]
-        texts = [_object(port, {}) for port in inputs]
-        keys = {text: port["kgf:key"] for text, port in zip(texts, inputs, strict=True)}
-        shared = {
-            text: self.name(f"{keys[text]}_input", text).name
-            for text, count in Counter(texts).items()
-            if count >= _SHARED_FROM
-        }
+        """Services and actions as they came, then classes, then the ports that they share."""
+        shared = self._shared("attribute") | self._shared("input")
 
         def place(subject: Ref) -> str:
             is_class = self._subjects[subject].get("a") in (Ref("owl:Class"), Ref("rdfs:Class"))
@@ -87,6 +80,17 @@ class Draft:
         ports = sorted(f"{name} {text[2:-2]} ." for text, name in shared.items())
         head = [f"@prefix {prefix + ':':5} <{iri}> ." for prefix, iri in self._prefixes.items()]
         return "\n\n".join(filter(None, ["\n".join(head), *blocks, "\n".join(ports)])) + "\n"
+
+    def _shared(self, side: str) -> dict[str, str]:
+        """A name for the text of each port that is often repeated."""
+        ports = [port for said in self._subjects.values() for port in said.get(f"kgf:{side}", ())]
+        texts = [_object(port, {}) for port in ports]
+        keys = {text: port["kgf:key"] for text, port in zip(texts, ports, strict=True)}
+        return {
+            text: self.name(f"{keys[text]}_{side}", text).name
+            for text, count in Counter(texts).items()
+            if count >= _SHARED_FROM
+        }
 
 
 def as_name(text: str) -> str:

@@ -8,7 +8,8 @@ from kgflow.catalog import Catalog
 from kgflow.core.action import Port
 from kgflow.core.flow import Flow
 from kgflow.core.mention import Slot
-from kgflow.core.step import Phrase, Step
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Step
 from kgflow.errors import InputError
 from kgflow.networks.examples import Example
 from kgflow.search.slots import SlotMap, role_below, slot_of

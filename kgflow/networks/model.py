@@ -20,6 +20,7 @@ from kgflow.networks.action_search import ActionSearch
 from kgflow.networks.encoders import MiniLM, Spelling
 from kgflow.networks.lessons import Lesson, Lessons
 from kgflow.networks.linker import Linker
+from kgflow.networks.operator_tagger import OperatorTagger
 from kgflow.networks.ranker import Ranker
 from kgflow.networks.retriever import Retriever
 from kgflow.networks.splitter import Splitter
@@ -41,6 +42,7 @@ class Networks(nn.Module):
         self.splitter = Splitter(encoder_size)
         self.action_search = ActionSearch(encoder_size)
         self.tagger = Tagger(encoder_size)
+        self.operators = OperatorTagger(encoder_size)
         self.linker = Linker()
         self.ranker = Ranker()
 

@@ -10,13 +10,12 @@ import sentencepiece
 import torch
 from torch import Tensor, nn
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.networks.encoders import Encoder, Vectors
 from kgflow.text.words import Shape, plain, shapes, split_words, stem
 
 VOCABULARY_SIZE = 2500
 _PIECES_PER_WORD = 4
-_PIECE_SIZE = 64
 _BLANK = Phrase("_", 0, 0)
 
 
@@ -137,11 +136,11 @@ def train_pieces(sentences: Iterable[str]) -> bytes:
 class WordInput(nn.Module):
     """The first layer of each network: one vector for each word."""
 
-    def __init__(self, encoder_size: int, size: int, dropout: float) -> None:
+    def __init__(self, encoder_size: int, size: int, dropout: float, piece_size: int = 64) -> None:
         super().__init__()
-        self.size = size + _PIECE_SIZE + len(Shape)
+        self.size = size + piece_size + len(Shape)
         self.states = nn.Linear(encoder_size, size)
-        self.pieces = nn.Embedding(VOCABULARY_SIZE, _PIECE_SIZE, padding_idx=0)
+        self.pieces = nn.Embedding(VOCABULARY_SIZE, piece_size, padding_idx=0)
         with torch.no_grad():
             self.pieces.weight *= 0.2
         self._dropout = dropout

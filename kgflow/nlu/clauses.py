@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.text.words import plain, quoted_spans
 
 CONJUNCTIONS = {"and", "then", "also", "but", "plus", "so", "afterwards", "&"}

@@ -12,7 +12,7 @@ from datetime import datetime
 from kgflow.catalog import Catalog
 from kgflow.core.action import Type
 from kgflow.core.mention import Mention, Reading, Slot
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.networks.text import Text
 from kgflow.text import claims
 from kgflow.text.amounts import find_amounts

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.lessons import NO_GOAL, Lesson, Lessons, biased
 from kgflow.networks.model import Model

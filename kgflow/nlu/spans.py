@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.profiles import Profile, takes_several
 from kgflow.networks.tagger import best_spans

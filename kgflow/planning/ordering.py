@@ -14,23 +14,19 @@ def in_said_order(flow: Flow) -> Flow:
     for step in flow.steps:
         phrases = (step.cue, *(binding.phrase for binding in step.inputs))
         own = [phrase.start for phrase in phrases if phrase and phrase.text]
-        said_at[step.id] = min([*own, *map(said_at.__getitem__, _feeders(step))], default=math.inf)
+        said_at[step.id] = min([*own, *map(said_at.__getitem__, step.feeders)], default=math.inf)
 
     ids: dict[str, str] = {}
 
     def place(old: str) -> None:
         if old not in ids:
-            for feeder in sorted(_feeders(steps[old]), key=said_at.__getitem__):
+            for feeder in sorted(steps[old].feeders, key=said_at.__getitem__):
                 place(feeder)
             ids[old] = step_id(len(ids))
 
     for step in flow.answers:
         place(step.id)
     return replace(flow, steps=tuple(_renamed(steps[old], ids) for old in ids))
-
-
-def _feeders(step: Step) -> list[str]:
-    return [binding.step for binding in step.inputs if binding.step]
 
 
 def _renamed(step: Step, ids: dict[str, str]) -> Step:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.core.wire import Http
 from kgflow.namespace import as_words, local_name
 from kgflow.text.words import quoted_spans

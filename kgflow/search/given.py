@@ -9,7 +9,8 @@ from kgflow.catalog import Catalog
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.core.mention import Mention, Reading
-from kgflow.core.step import Binding, Phrase, Source, Step
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Binding, Source, Step
 from kgflow.search.slots import SlotMap
 
 _UNUSED = 100.0

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from dateutil.relativedelta import relativedelta
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.text.numerals import NUMERAL, value_of
 from kgflow.text.units import UNIT, Dimension, Unit, convert, units_called
 from kgflow.text.words import excerpt

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from kgflow.core.action import Port, Type, Value
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.namespace import as_words
 from kgflow.text.amounts import Amount, find_amounts
 from kgflow.text.expressions import CLOCK_TIME, RECURRENCE, RECURRENCE_END, whole_day

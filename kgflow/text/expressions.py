@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from datetime import tzinfo
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.text.amounts import find_amounts
 from kgflow.text.numerals import SPELT
 from kgflow.text.units import Dimension

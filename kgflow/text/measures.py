@@ -8,7 +8,7 @@ from functools import lru_cache
 from dateutil.relativedelta import relativedelta
 
 from kgflow.core.action import Port, Type, Value
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.namespace import INTEGERS, as_words, local_name
 from kgflow.text.amounts import Amount
 from kgflow.text.numerals import as_number

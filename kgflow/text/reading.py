@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rdflib import XSD
 
 from kgflow.core.action import Port, Type, Value
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.text.amounts import find_amounts
 from kgflow.text.expressions import find_zone, whole_day, whole_time
 from kgflow.text.measures import ISO_DURATION, fits, is_duration, measure, units_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kgflow.core.action import Port, Type
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.namespace import as_words
 from kgflow.text.amounts import find_amounts
 from kgflow.text.claims import Claim

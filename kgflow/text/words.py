@@ -5,7 +5,7 @@ import unicodedata
 from enum import IntEnum, auto
 from functools import lru_cache
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 
 MAX_UTTERANCE = 2000
 """In characters."""

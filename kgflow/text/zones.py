@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.text.words import excerpt, plain
 
 _NAMES = {

@@ -36,6 +36,11 @@ class Classes:
         subject = self._draft.name(wish, identity)
         return self._draft.say(subject, a_class(noun(name)) | {"kgf:choice": list(choices)})
 
+    def of_states(self, name: str, choices: tuple[Value, ...]) -> Ref:
+        """The values that a record's attribute may have. No input takes this class."""
+        subject = self._draft.name(camel(f"{name} value"), tuple(sorted(map(repr, choices))))
+        return self._draft.say(subject, a_class(noun(name)) | {"kgf:choice": list(choices)})
+
     def of_names(self, thing: str) -> Ref:
         said = a_class(f"{thing} title", f"Words from the name or title of the {thing}.")
         return self._draft.say(self._draft.name(camel(f"{thing} title"), "words"), said)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kgflow.core.wire import json_path_step
+from kgflow.importers.openapi.attributes import attributes
 from kgflow.importers.openapi.bodies import ATTRIBUTES
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.identifiers import Key
@@ -44,6 +45,7 @@ class Outputs:
         self._things = Things(operations, keys)
         self._records: dict[object, _Record] = {}
         self._given: dict[Operation, list[_Record]] = {}
+        self._described: set[_Record] = set()
 
     def of(self, operation: Operation) -> list[Said]:
         ports: dict[str, Said] = {}
@@ -51,6 +53,10 @@ class Outputs:
         for part in (each for each in main_parts(operation) if each.record.properties):
             verdict = self._things.of(part.record, part.name, operation if part.is_main else None)
             record = self._record(part.record, verdict, f"{path} {noun(part.name) or 'result'}", 0)
+            if record not in self._described:
+                self._described.add(record)
+                held = attributes(part.record, self._classes)
+                self._draft.say(record.name, {"kgf:attribute": held})
             self._given.setdefault(operation, []).append(record)
             _add(ports, part.name or "result", record.name, part)
         return list(ports.values())

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from kgflow.core.step import Phrase
+from kgflow.core.phrase import Phrase
 from kgflow.planning.doubts.sentence import Sentence
 
 _UNSURE, _LIKELY, _SURE = 0.1, 0.5, 0.7

@@ -7,7 +7,8 @@ from unicodedata import category
 from kgflow.catalog import Catalog
 from kgflow.core.action import Port, Type
 from kgflow.core.flow import Doubt, Flow
-from kgflow.core.step import Binding, Phrase, Step
+from kgflow.core.phrase import Phrase
+from kgflow.core.step import Binding, Step
 from kgflow.text.lexicon import WORDS, WordClass, root
 from kgflow.text.parsers import Kind, kind_of
 from kgflow.text.words import plain, quoted_spans, split_words
