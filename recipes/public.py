@@ -66,6 +66,12 @@ _CUES = {
     },
     "delete_event": {"next_event": r"next|upcoming", "previous_event": r"last|previous"},
 }
+# The corpora file these under a neighbouring intent: a draft as sent, and a move as a deletion.
+_ANOTHER_GOAL = {
+    "send_email": r"^(please )?draft\b|\breply to all\b",
+    "create_event": r"\breschedule\b",
+    "delete_event": r"\b(reschedule|decline)\b",
+}
 # What a corpus leaves unmarked, and so must not be taught as "no value".
 _UNMARKED_IN_LUIS = {
     "create_event": ("", "title", "attendee", "time"),
@@ -104,6 +110,8 @@ def assistant_examples(
 ) -> Iterator[Example]:
     """Each row as it is, and most as they would be written too."""
     for row in rows:
+        if (words := _ANOTHER_GOAL.get(row["intent"])) and re.search(words, row["text"]):
+            continue
         goal = catalog.action(row["intent"]) if row["intent"] in _KEYS else None
         segments = _keyed(row) if goal else segments_of(row, lambda slot: ("",))
         if goal or rng.random() < 0.6:
