@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kgflow.execution.functions import function
     from kgflow.execution.history import History
     from kgflow.execution.runner import Runner
+    from kgflow.following.conversation import Conversation
     from kgflow.importers import import_api
     from kgflow.learning.evaluation import evaluate
     from kgflow.learning.ratings import mark_right
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 _ON_DEMAND = {
     "Account": "execution.accounts",
     "Accounts": "execution.accounts",
+    "Conversation": "following.conversation",
     "Dialogue": "execution.dialogue",
     "History": "execution.history",
     "Model": "networks.model",
@@ -56,6 +58,7 @@ __all__ = [
     "Account",
     "Accounts",
     "Catalog",
+    "Conversation",
     "Dialogue",
     "Endpoint",
     "Flow",

@@ -3,6 +3,7 @@
 from kgflow.catalog import Finding
 from kgflow.core.action import Action, Port, Type
 from kgflow.core.flow import Doubt, Dropped, LeftOut
+from kgflow.core.operators import Op, Operator
 from kgflow.core.phrase import Phrase
 from kgflow.core.run import Call, Item, Outcome, RunStatus
 from kgflow.core.step import Binding
@@ -19,6 +20,8 @@ __all__ = [
     "Finding",
     "Item",
     "LeftOut",
+    "Op",
+    "Operator",
     "Outcome",
     "Phrase",
     "Port",

@@ -13,6 +13,8 @@ from recipes.filters import filter_corpus
 from recipes.grammar import Grammar, read_toml
 from recipes.tasks import api_corpora, read_tasks
 
+_REPEATED = 3
+"""The bundled catalog has few requests with operators, beside very many without."""
 _HELD_OUT = 5
 """One API in so many is kept for the ranker."""
 
@@ -61,7 +63,7 @@ def read_corpora(data: Path, directory: Path, imported: Path, rng: random.Random
     off_topic = [row["text"] for row in others]
     own = (Path(__file__).parent / "sentences" / "operators.txt").read_text("utf-8")
     operated = [
-        Corpus(catalog, list(read_tasks(own, catalog))),
+        Corpus(catalog, list(read_tasks(own, catalog)) * _REPEATED),
         filter_corpus(data / "tools" / "thingpedia", rng),
     ]
     bundled, kept = Corpus(catalog, examples), [*held_out, *unseen]

@@ -58,13 +58,16 @@ def _filter(text: str, test: Row, goal: Action) -> Marked | None:
     """From the field's own name where that stands shortly before the value."""
     value = str(test.get("value")).replace("_", " ").removesuffix(".0")
     found = re.search(rf'(?i)(?<!\w)"?{re.escape(value)}"?(?!\w)', text)
-    if not found or test.get("op") not in _WAYS or test.get("not"):
+    if not found or test.get("op") not in _WAYS or test.get("symbolic"):
         return None
     before = split_words(text[: found.start()])[-_REACH:]
     names = [word for word in before if root(word.text.lower()) in roots(test["output"])]
-    is_range = test["op"] in (">=", "<=")
-    start = min([found.start(), *(word.start for word in names or before[-1 - is_range :])])
-    return _marked(start, found.end(), Stated("where", test["output"], _WAYS[test["op"]], value), goal)
+    way = "!=|lacks" if test.get("not") else _WAYS[test["op"]]
+    has_own_words = test.get("not") or test["op"] in (">=", "<=")
+    start = min(
+        [found.start(), *(word.start for word in names or before[-1 - bool(has_own_words) :])]
+    )
+    return _marked(start, found.end(), Stated("where", test["output"], way, value), goal)
 
 
 def _marked(start: int, end: int, stated: Stated, goal: Action) -> Marked:

@@ -8,14 +8,21 @@ import torch
 from torch import Tensor
 
 from kgflow.core.action import Action
-from kgflow.core.operators import ASCENDING, DESCENDING, Test
+from kgflow.core.operators import ASCENDING, DESCENDING
 from kgflow.core.step import Binding, Source, Step
 from kgflow.networks.examples import Corpus, Example
 from kgflow.networks.loops import Schedule
 from kgflow.networks.model import Model
 from kgflow.networks.operands import Label, Operand, Operands
-from kgflow.networks.operator_tagger import BETWEEN, WAYS, Answer, Cut, Given, Operated
-from kgflow.networks.operator_tagger import OperatorTagger
+from kgflow.networks.operator_tagger import (
+    BETWEEN,
+    WAYS,
+    Answer,
+    Cut,
+    Given,
+    Operated,
+    OperatorTagger,
+)
 from kgflow.networks.retriever import Part
 from kgflow.networks.text import Text
 from kgflow.support.progress import Progress
@@ -25,7 +32,7 @@ from recipes.marks import Marked, Stated
 from recipes.tasks import Task
 from recipes.variation import Variation
 
-_SCHEDULE = Schedule(epochs=9, rate=5e-3, batch=32)
+_SCHEDULE = Schedule(epochs=9, rate=4e-3, batch=32)
 _PLAIN_SHARE, _BUNDLED = 0.6, 2500
 _GIVEN = {"true": Given.TRUE, "false": Given.FALSE, "0": Given.ZERO, "now": Given.NOW}
 _DIRECTIONS = {"asc": ASCENDING, "desc": DESCENDING}
@@ -44,8 +51,9 @@ def operated(model: Model, corpora: Corpora, rng: random.Random) -> Iterator[Ope
         own = [each for each in corpus.examples if each.goal]
         marked = [each for each in own if any(mark.stated for mark in each.marks)]
         plain = [each for each in own if each not in marked and rng.random() < _PLAIN_SHARE]
-        renamed = variation.doubled(Corpus(corpus.catalog, marked)).examples
-        yield from _items(model, corpus, [*renamed, *plain])
+        renamed = {variation.renamed(each, 1): None for each in marked if not each.clause}
+        fresh = [each for each in renamed if each not in marked]
+        yield from _items(model, corpus, [*marked, *fresh, *plain])
     plain = [each for each in corpora.bundled.examples if each.goal and _has_no_operator(each)]
     yield from _items(model, corpora.bundled, rng.sample(plain, min(len(plain), _BUNDLED)))
 
@@ -72,7 +80,7 @@ def _items(model: Model, corpus: Corpus, examples: Sequence[Example]) -> Iterato
             if not (covered := text.covered(mark.start, mark.end)):
                 continue
             words = range(covered[0], covered[-1] + 1)
-            if _may_be_an_operator(mark, example):
+            if may_be_an_operator(mark, example):
                 allowed[covered] = True
             elif mark.stated:
                 label = Label[mark.stated[0].label.upper()]
@@ -84,7 +92,7 @@ def _items(model: Model, corpus: Corpus, examples: Sequence[Example]) -> Iterato
         yield Operated(text, allowed, in_value, answers)
 
 
-def _may_be_an_operator(mark: Marked, example: Example) -> bool:
+def may_be_an_operator(mark: Marked, example: Example) -> bool:
     """What one API takes as a parameter of its list, another leaves to a filter."""
     if mark.stated:
         return mark.stated[0].label == "each" and mark.on == example.goal
@@ -115,11 +123,13 @@ def _answer(
         if (table := operands.table(label, site.action, site.place[0])).operands:
             vectors.append(table.vectors)
             features.append(operands.features(text, words, table, site))
-            fits += [operand_fit(each, stated) * (step.action == mark.on) for each in table.operands]
+            fits += [
+                operand_fit(each, stated) * (step.action == mark.on) for each in table.operands
+            ]
     if not any(fits):
         return
-    ways, given = _ways(mark.stated), list(Given)
-    if stated.value:
+    ways, given = _ways(mark.stated), []
+    if stated.value and stated.way:
         given = [_GIVEN.get(stated.value.lower(), Given.SAID)]
         given += [Given.SAID] * (is_said and stated.value == "0")
     yield Answer(
@@ -128,7 +138,7 @@ def _answer(
         vectors,
         torch.cat(features),
         torch.tensor(fits) == max(fits),
-        _among(WAYS, ways or WAYS),
+        _among(WAYS, ways),
         _among(Given, given),
         _among(Cut, _cuts(mark, task)),
     )
@@ -143,7 +153,7 @@ def operand_fit(operand: Operand, stated: Stated) -> int:
         return 3 + (operand.choice is not None)
     if operand.key == outer and inner in ("name", "title", "login", "username", "id", "email"):
         return 2
-    return int(operand.port is None and not stated.field)
+    return int(operand.port is None and stated.field in ("", "itself"))
 
 
 def steps_of(task: Task) -> list[Step]:
@@ -167,7 +177,7 @@ def _ways(stated: Sequence[Stated]) -> list[str]:
     first = stated[0]
     if len(stated) == 2 and first.field == stated[1].field and first.way in (">", ">="):
         return [BETWEEN]
-    if first.way in (Test.EMPTY, Test.SET) or first.value:
+    if first.label in ("where", "if"):
         return first.way.split("|")
     return [_DIRECTIONS[first.way]] if first.way in _DIRECTIONS else []
 
@@ -175,7 +185,7 @@ def _ways(stated: Sequence[Stated]) -> list[str]:
 def _cuts(mark: Marked, task: Task) -> list[Cut]:
     labels = {each.label for each in mark.stated}
     if labels.isdisjoint(("order", "take")):
-        return list(Cut)
+        return []
     if "skip" in labels:
         is_nth = "take" in labels or _ORDINAL.search(task.text[mark.start : mark.end])
         return [Cut.NTH if is_nth else Cut.ALL_BUT_FIRST]
@@ -183,4 +193,6 @@ def _cuts(mark: Marked, task: Task) -> list[Cut]:
 
 
 def _among(classes: Iterable[object], allowed: Sequence[object]) -> Tensor:
-    return torch.tensor([each in allowed for each in classes])
+    """With none allowed, nothing is taught."""
+    mask = torch.tensor([each in allowed for each in classes])
+    return mask if mask.any() else ~mask

@@ -14,15 +14,20 @@ from kgflow.networks.grading import BEST, grade_by_key, readings
 from kgflow.networks.linker import Choice
 from kgflow.networks.model import Model
 from kgflow.networks.ranker import Pool
+from kgflow.nlu.operators import Placed
 from kgflow.planning.planner import Planner
 from kgflow.planning.ranking import pool_features
 from kgflow.support.progress import Progress
 from recipes.corpora import Corpora
+from recipes.marks import Marked
+from recipes.operating import may_be_an_operator, operand_fit
 from recipes.tasks import Task
 from recipes.variation import Variation
 
 _BUNDLED_POOLS, _MOST_POOLS = 1500, 250
 _HIDDEN_GOAL, _UNLINKED = 0.08, 0.25
+_FREE = ("field", "add")
+"""An update adds to a list unasked."""
 _SMALL_CATALOG = (3, 15)
 
 
@@ -83,7 +88,7 @@ def _cases(
     strays = [Example(rng.choice(off_topic), None) for _ in corpus.examples[::30]]
     for example in (*corpus.examples, *strays):
         among = set(goals)
-        if not goals[0].http:  # people write small catalogs
+        if not goals[0].is_imported:  # people write small catalogs
             some = rng.sample(goals, min(rng.randint(*_SMALL_CATALOG), len(goals)))
             among = {*some, example.goal or some[0]}
         yield example, among
@@ -101,16 +106,22 @@ def _pools(
         pool = [(each, flow) for each in planner.candidates([intent], NOW) for flow in each.first]
         if not pool:
             continue
-        grades, right = zip(*(_graded(flow, example, planner) for _, flow in pool), strict=True)
+        grades, right = zip(
+            *(_graded(f, c.placed[f.steps], example, planner) for c, f in pool), strict=True
+        )
         features = pool_features(model, corpus.catalog, pool)
         yield Pool(features, list(grades), list(right), example.goal is None)
 
 
-def _graded(flow: Flow, example: Example, planner: Planner) -> tuple[int, bool]:
+def _graded(
+    flow: Flow, placed: Sequence[Placed], example: Example, planner: Planner
+) -> tuple[int, bool]:
     """How it stands among the flows of its request, and whether it is fully right."""
     if not example.goal or flow.goals != (example.goal.iri,):
         return 0, False
     catalog, slot_map = planner.catalog, planner.composer.space.slot_map(example.goal)
+    operated = isinstance(example, Task) and _has_operators(flow, placed, example)
+    flow = _without(flow, placed)
     values = grade_by_key(flow, example, catalog, slot_map)
     lookups = [step.action for step in flow.steps[:-1]]
     if not isinstance(example, Task):
@@ -118,8 +129,48 @@ def _graded(flow: Flow, example: Example, planner: Planner) -> tuple[int, bool]:
         return 8 * values - min(len(lookups), 7), values == BEST
     has_calls = set(lookups) == example.lookups and len(lookups) <= len(example.feeds)
     is_exact = values == BEST and _reads_exactly(flow, example, planner)
-    is_right = has_calls and is_exact and not example.needs_operator
-    return values + is_exact + 6 * has_calls, is_right
+    return values + is_exact + operated + 7 * has_calls, has_calls and is_exact and operated
+
+
+def _has_operators(flow: Flow, placed: Sequence[Placed], task: Task) -> bool:
+    """Each that is stated, on its call and field, and no other. A question's field is free."""
+    actions = {step.id: step.action for step in flow.steps}
+    marks = [m for m in task.marks if m.stated and m.stated[0].label not in _FREE]
+    placed = [each for each in placed if each.mention.label.name.lower() not in _FREE]
+
+    def fits(place: Placed, mark: Marked) -> bool:
+        stated = mark.stated[0]
+        is_same = (
+            place.mention.label.name.lower() == stated.label and actions[place.step] == mark.on
+        )
+        excludes = any(each.excludes for each in place.operators)
+        should = stated.way in ("!=", "lacks") or any(each.label == "skip" for each in mark.stated)
+        is_named = isinstance(place.operators[0].value, str) or stated.label == "order"
+        return (
+            is_same
+            and bool(operand_fit(place.operand, stated))
+            and (excludes == should or not is_named)
+        )
+
+    def is_optional(place: Placed) -> bool:
+        phrase = place.mention.phrase
+        unsure = (mark for mark in task.marks if may_be_an_operator(mark, task))
+        return any(phrase.overlaps(mark.start, mark.end) for mark in unsure)
+
+    needed = (mark for mark in marks if not may_be_an_operator(mark, task))
+    return all(any(fits(p, mark) for p in placed) for mark in needed) and all(
+        is_optional(p) or any(fits(p, mark) for mark in marks) for p in placed
+    )
+
+
+def _without(flow: Flow, placed: Sequence[Placed]) -> Flow:
+    """Less the values that its operators have brought."""
+    own = {(p.step, each.phrase) for p in placed for each in p.operators if p.operand.port}
+    steps = (
+        replace(step, inputs=tuple(b for b in step.inputs if (step.id, b.phrase) not in own))
+        for step in flow.steps
+    )
+    return replace(flow, steps=tuple(steps))
 
 
 def _reads_exactly(flow: Flow, task: Task, planner: Planner) -> bool:

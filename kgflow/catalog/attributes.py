@@ -6,7 +6,8 @@ from dataclasses import replace
 from kgflow.catalog.catalog import Catalog
 from kgflow.catalog.replacing import reader_of
 from kgflow.core.action import Action, Port
-from kgflow.core.step import Binding, Step, field_path
+from kgflow.core.fields import field_path
+from kgflow.core.step import Binding, Step
 from kgflow.core.wire import Http
 
 

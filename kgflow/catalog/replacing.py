@@ -1,8 +1,9 @@
 """Updates that replace a record, and the reads that give the record beforehand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import Any
 
 from rdflib import RDF
 
@@ -75,6 +76,14 @@ def shared_inputs(action: Action, reader: Action) -> dict[str, str]:
     return {key: other for key, other in alike.items() if other} | shared
 
 
+def reader_inputs(action: Action, reader: Action, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that read the record which a write with these values changes."""
+    asked = {p.key: p.default for p in reader.inputs if not (p.optional or p.required)}
+    return asked | {
+        k: inputs[own] for k, own in shared_inputs(action, reader).items() if own in inputs
+    }
+
+
 def listed_by(action: Action, reader: Action) -> str | None:
     """The key of the write's input that tells its record from the others that the reader lists."""
     own = _VARIABLE.findall(path := _record_path(action))
@@ -106,6 +115,14 @@ def body_keys(port: Port) -> list[str]:
 def takes_json(port: Port, catalog: Catalog) -> bool:
     type = catalog.types[port.type]
     return type.complex or type.datatype == RDF.JSON
+
+
+def is_update(action: Action) -> bool:
+    """Whether it gives new values to a record that is there."""
+    method = action.binding.method if isinstance(action.binding, Http) else ""
+    if method in ("", "DELETE") or not action.writes:
+        return False
+    return method == "PATCH" or says_update(action) or (method == "PUT" and not may_create(action))
 
 
 def says_update(action: Action) -> bool:

@@ -10,17 +10,23 @@ from rich.text import Text
 
 from kgflow.cli.terminal import note, show
 from kgflow.core.flow import Flow
-from kgflow.core.run import Call, Item, Outcome
+from kgflow.core.run import MOST_WRITES, Call, Item, Outcome
 from kgflow.execution.dialogue import Dialogue, Question
-from kgflow.formats.runs import call_line, preview
+from kgflow.formats.runs import call_line, preview, preview_of_all
 from kgflow.formats.text import doubt_lines, flow_text, printable
 
 
 class Prompts(Dialogue):
     """`yes` gives consent, and `outcome` says whether a write in doubt took effect."""
 
-    def __init__(self, *, yes: bool = False, outcome: bool | None = None) -> None:
-        self._yes, self._outcome = yes, outcome
+    def __init__(
+        self, *, yes: bool = False, outcome: bool | None = None, most_writes: int = MOST_WRITES
+    ) -> None:
+        self._yes, self._outcome, self.most_writes = yes, outcome, most_writes
+        self.consented = 0
+        """How many writes `yes` has covered in this run."""
+        self.remedy = "Give it with --yes."
+        """For a write that nobody is there to consent to."""
         self.goals: Collection[str] = ()
         """Their results are printed at the end, and so not as each call ends."""
         self.attended = sys.stdin is not None and sys.stdin.isatty()
@@ -66,7 +72,22 @@ class Prompts(Dialogue):
 
     def consent(self, call: Call) -> bool:
         show(Text.assemble(("→ ", "bold red"), preview(call)))
+        self.consented += 1
         return self._yes or self._agrees("Go ahead?")
+
+    def consent_to_all(self, calls: Sequence[Call], *, whole: bool) -> bool:
+        show(Text.assemble(("→ ", "bold red"), preview_of_all(calls)))
+        self.consented += len(calls)
+        if not whole:
+            self.remedy = "Narrow the request, or consent at a terminal: --yes does not cover that."
+        elif self.consented > self.most_writes:
+            option = f"--max-writes {self.consented}"
+            self.remedy = f"--yes covers {self.most_writes}. Give it with --yes {option}."
+        elif self._yes:
+            return True
+        if not whole and self.attended:
+            note("These come from a list that may not be whole, or not just what you named.")
+        return self._agrees(f"Go ahead with {'all ' + str(len(calls)) if calls[1:] else 'it'}?")
 
     def which_flow(self, count: int) -> str:
         """A number, an action's name, or nothing."""

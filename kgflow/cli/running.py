@@ -1,30 +1,25 @@
 """`kgflow run`."""
 
-import json
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import click
 
 import kgflow
 from kgflow.cli import options
 from kgflow.cli.setup import Setup, history_of
-from kgflow.cli.terminal import emit, note, refuse_to_overwrite_inputs
-from kgflow.core.flow import Plan
-from kgflow.core.run import CALL_TIMEOUT, Outcome, Run, RunStatus
-from kgflow.formats.json import plan_json
-from kgflow.formats.runs import results_text, run_json
-from kgflow.formats.text import left_out_notes, plan_text
+from kgflow.cli.terminal import note, refuse_to_overwrite_inputs
+from kgflow.core.run import CALL_TIMEOUT, MOST_WRITES
 
 if TYPE_CHECKING:
-    from kgflow.execution.history import History
+    from kgflow.execution.runner import Runner
 
-_OFFERED, _MOST_OFFERED = 5, 100
+_MOST_OFFERED = 100
 
 
 def _values(ctx: click.Context, _: click.Parameter, pairs: Sequence[str]) -> dict[str, list[str]]:
@@ -63,6 +58,17 @@ def _values(ctx: click.Context, _: click.Parameter, pairs: Sequence[str]) -> dic
 @click.option(
     "-y", "--yes", is_flag=True, help="Consent to each write. It settles no choice and no doubt."
 )
+@click.option(
+    "--max-writes",
+    type=click.IntRange(1),
+    default=MOST_WRITES,
+    show_default=True,
+    metavar="N",
+    help="How many writes --yes covers, where one repeats.",
+)
+@click.option(
+    "--continue", "continues", is_flag=True, help='Read "it" and what is unsaid from the last run.'
+)
 @click.option("--dry-run", is_flag=True, help="Make the reads, and only show the writes.")
 @click.option("--sandbox", is_flag=True, help="Use sample servers on this machine, and no others.")
 @click.option("--resume", metavar="RUN", help="Go on with a run that stopped.")
@@ -91,6 +97,8 @@ def run(
     number: int | None,
     ratings: str | None,
     yes: bool,
+    max_writes: int,
+    continues: bool,
     dry_run: bool,
     sandbox: bool,
     resume: str | None,
@@ -104,97 +112,63 @@ def run(
 ) -> None:
     """Carry out the best flow. Each write is shown first, and needs your consent.
 
+    With no utterance at a terminal, it takes one request after another.
+
     \b
       kgflow run --sandbox "email Ana that I'm late for our next meeting"
       kgflow run --choose "get me a taxi to my next meeting"
+      kgflow run --continue "now archive it"
       kgflow run --goal add_contact --set name=Maria --set address=maria@example.org
     """
-    from kgflow.cli.choosing import Chooser  # other commands start faster without the runner
-    from kgflow.cli.prompts import Prompts
+    from kgflow.cli.prompts import Prompts  # other commands start faster without the runner
+    from kgflow.cli.session import Session
 
-    if bool(words or goal) == bool(resume):
+    prompts = Prompts(
+        yes=yes, outcome=outcome == "done" if outcome else None, most_writes=max_writes
+    )
+    converses = prompts.attended and not (words or goal or resume or number or values or output)
+    if bool(words or goal) == bool(resume) and not converses:
         raise click.UsageError("Give an utterance, --goal ACTION, or else --resume RUN.")
     if (outcome and not resume) or (dry_run and resume):
         raise click.UsageError("--outcome goes with --resume, and --dry-run does not.")
     if (choose and number) or (resume and (choose or number)):
         raise click.UsageError("Give only one of --choose, --flow and --resume.")
-    prompts = Prompts(yes=yes, outcome=outcome == "done" if outcome else None)
     if choose and not prompts.attended:
         raise click.UsageError("--choose needs a terminal. See `kgflow plan`, and give --flow N.")
+    if continues and not (words or converses):
+        raise click.UsageError(
+            "--continue goes with an utterance. To go on with a run, --resume it."
+        )
     if output:
         refuse_to_overwrite_inputs(output)
     history = history_of(sandbox)
     if resume and not setup.catalogs:
         setup = setup.as_noted(history.notes(resume))
-    catalog = setup.load_catalog()
-    planner = setup.planner(catalog) if words else None
+    with ExitStack() as stack:
 
-    @cache
-    def plan_for(goal: str | None) -> Plan:
-        k = max(_OFFERED, number or 0)
-        if planner:
-            return planner.plan(" ".join(words), k=k, now=now, goal=goal, given=values)
-        return setup.flows(catalog, goal=goal, given=values, k=k)
+        @cache
+        def runner() -> "Runner":
+            """Made only once there is something to run, since the sandbox takes a moment."""
+            if sandbox:
+                note("In the sandbox, all data is made up and nothing leaves this machine.")
+            accounts = (
+                stack.enter_context(kgflow.sandbox(now))
+                if sandbox
+                else kgflow.Accounts.load(config)
+            )
+            return kgflow.Runner(
+                catalog, prompts, accounts=accounts, history=history, timeout=call_timeout
+            )
 
-    chooser = Chooser(plan_for, prompts, ratings, config, is_trial=dry_run or sandbox)
-    if not resume:
-        plan = plan_for(goal)
-        if choose:
-            plan = chooser.by_asking(plan) or _stop_unchosen()
-        elif number and plan.flows:
-            plan = chooser.by_number(plan, number)
-        _announce(plan, history, format, output)
-    if sandbox:
-        note("In the sandbox, all data is made up and nothing leaves this machine.")
-
-    with kgflow.sandbox(now) if sandbox else nullcontext(kgflow.Accounts.load(config)) as accounts:
-        runner = kgflow.Runner(
-            catalog, prompts, accounts=accounts, history=history, timeout=call_timeout
+        catalog = setup.load_catalog()
+        session = Session(
+            setup, catalog, runner, prompts, now, dry_run, sandbox, ratings, config, format, output
         )
-
-        def carry_out(plan: Plan) -> Run:
-            prompts.goals = plan.flows[0].goals
-            prompts.offers_others, prompts.wants_others = bool(words), False
-            if dry_run and plan.flows[0].writes:
-                prompts.show_doubts(plan.flows[0])
-            return runner.run(plan, values=values, now=now, dry_run=dry_run, notes=setup.notes())
-
-        done = runner.resume(resume, values=values) if resume else carry_out(plan)
-        while prompts.wants_others and (other := chooser.by_asking(plan_for(goal))):
-            done = carry_out(other)
-    _finish(done, format, output, sandbox=sandbox, attended=prompts.attended)
-
-
-def _stop_unchosen() -> NoReturn:
-    note("Stopped. No flow was chosen, so nothing was run.")
-    sys.exit(1)
-
-
-def _announce(plan: Plan, history: "History", format: str, output: Path | None) -> None:
-    if not plan.flows:
-        emit(
-            [json.dumps(plan_json(plan), indent=2) if format == "json" else plan_text(plan)], output
-        )
-        sys.exit(1)
-    for id in history.unsettled():
-        note(f"Run {id} has a write whose outcome is unknown. Settle it with --resume {id}.")
-    for remark in left_out_notes(plan):
-        note(remark)
-
-
-def _finish(run: Run, format: str, output: Path | None, *, sandbox: bool, attended: bool) -> None:
-    if run.status is RunStatus.STOPPED:
-        refused = run.calls and run.calls[-1].outcome is Outcome.NOT_SENT and run.trace
-        remedy = " Give it with --yes." if refused and not attended else ""
-        note(f"Stopped. {run.reason}{remedy}")
-        if run.trace and not sandbox:
-            note(f"To go on: kgflow run --resume {run.id}")
-    elif run.status is RunStatus.DRY_RUN:
-        note("This was a dry run: nothing was written.")
-    if format == "json":
-        emit([json.dumps(run_json(run), indent=2)], output)
-    elif format == "turtle":
-        emit([run.to_graph().serialize(format="turtle").rstrip()], output)
-    elif text := results_text(run):
-        emit([text], output)
-    sys.exit(1 if run.status is RunStatus.STOPPED else 0)
+        if continues or converses:
+            session.follow(recall=continues)
+        if converses:
+            session.converse(choose=choose)
+        elif resume:
+            sys.exit(session.finish(runner().resume(resume, values=values)))
+        else:
+            sys.exit(session.request(" ".join(words), goal, values, choose=choose, number=number))

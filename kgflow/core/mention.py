@@ -52,3 +52,9 @@ class Mention:
     """Which of the problem's goals the words belong to."""
     least: float = 0.0
     """The cost of the likeliest choice itself."""
+    others: tuple["Mention", ...] = ()
+    """The further things that are said for its slot, as "31" is in "issues 29 and 31"."""
+
+    @property
+    def likeliest(self) -> Slot | None:
+        return min(self.readings, key=lambda slot: self.readings[slot].cost, default=None)

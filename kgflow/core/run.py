@@ -8,12 +8,16 @@ from typing import Any
 
 from rdflib import PROV, Graph
 
+from kgflow.core.action import Value
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.step import Step
 from kgflow.namespace import KGF
 
 CALL_TIMEOUT = 30.0
 """Seconds for one call, with its pages and retries."""
+MOST_WRITES = 25
+"""How many writes one consent covers where no person sees them."""
 MAX_REPLY = 32 * 2**20
 """Bytes for one call, once decompressed."""
 
@@ -27,6 +31,8 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
     """A write that may or may not have taken effect."""
     NOT_SENT = "not_sent"
+    SKIPPED = "skipped"
+    """A write whose condition does not hold, or that another item has made already."""
 
 
 class RunStatus(StrEnum):
@@ -70,10 +76,18 @@ class Call:
     etag: str = ""
     servers: Mapping[str, str] = field(default_factory=dict)
     """The URLs that it used, by the name of their service or account."""
+    found: str = ""
+    """For a write with a condition, what the record holds."""
+    reduced: Value | None = None
+    """Where its step reduces, the number for the results that were read."""
 
     @property
     def wrote(self) -> bool:
         return self.writes and self.outcome in (Outcome.DONE, Outcome.ACCEPTED)
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for items in self.outputs.values() for item in items]
 
     @property
     def unchanged(self) -> bool:
@@ -95,8 +109,26 @@ class Run:
     @property
     def results(self) -> tuple[Call, ...]:
         """The calls that were asked for, without those that only served them."""
-        calls = {call.step.id: call for call in self.calls}
-        return tuple(calls[step.id] for step in self.flow.answers if step.id in calls)
+        return tuple(
+            c for step in self.flow.answers for c in self.calls if c.step.origin == step.id
+        )
+
+    @property
+    def answer(self) -> Any:
+        """The number where the last goal reduces, and otherwise its records, after the operators.
+
+        A list that was not read to its end gives no number: that is None.
+        """
+        last = self.flow.answers[-1:]
+        calls = [call for step in last for call in self.calls if call.step.origin == step.id]
+        if not (reductions := [each.op for step in last for each in step.having(Op.REDUCE)]):
+            return [item.value for call in calls for item in call.items]
+        numbers: list[Any] = [each.reduced for each in calls]
+        if self.status is RunStatus.STOPPED or not all(each.complete for each in calls):
+            return None
+        if reductions[0] in ("count", "sum"):
+            return sum(numbers)
+        return numbers[0] if len(numbers) == 1 else numbers
 
     def to_graph(self) -> Graph:
         """The trace, in PROV-O and the `kgf:` vocabulary."""

@@ -1,7 +1,5 @@
 """One call of a flow, and where each of its values comes from."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -38,16 +36,6 @@ class Binding:
     """How a person knows the thing that a value from an earlier turn stands for."""
 
 
-def field_path(keys: Sequence[str]) -> str:
-    """Nested fields' keys joined by dots. A dot or a backslash in a key gets a backslash."""
-    return ".".join(re.sub(r"[.\\]", r"\\\g<0>", key) for key in keys)
-
-
-def field_keys(path: str) -> tuple[str, ...]:
-    escaped = re.findall(r"(?:\\.|[^.\\])+", path, re.DOTALL)
-    return tuple(re.sub(r"\\(.)", r"\1", key) for key in escaped)
-
-
 def step_id(number: int) -> str:
     """The id of the step that has this many before it."""
     return f"s{number + 1}"
@@ -64,6 +52,18 @@ class Step:
     """The words that call for this step, as "next meeting" calls for a calendar look-up."""
     operators: tuple[Operator, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{self.id} ({self.action.label})"
+
+    @property
+    def origin(self) -> str:
+        """Its id in the flow. In a run, `s2[3]` is the call of `s2` for its third item."""
+        return self.id.partition("[")[0]
+
+    @property
+    def item(self) -> int | None:
+        return int(self.id[len(self.origin) + 1 : -1]) if self.id != self.origin else None
+
     def having(self, *kinds: Op) -> list[Operator]:
         return [each for each in self.operators if each.kind in kinds]
 
@@ -71,6 +71,12 @@ class Step:
     def each(self) -> str | None:
         """The id of the step over whose results it repeats, or its own for several said values."""
         return next((str(each.value) for each in self.operators if each.kind is Op.EACH), None)
+
+    @property
+    def repeats(self) -> bool:
+        """Where only lists take the results of `each`, one call takes them all."""
+        fed = [self.action.input(each.key) for each in self.inputs if each.step == self.each]
+        return self.each is not None and (self.each == self.id or not all(p.many for p in fed))
 
     @property
     def feeders(self) -> list[str]:

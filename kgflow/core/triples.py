@@ -11,9 +11,10 @@ from pyoxigraph import Literal, NamedNode, Quad
 from rdflib import RDF, RDFS, XSD, URIRef
 
 from kgflow.core.action import Value
+from kgflow.core.fields import field_path
 from kgflow.core.operators import Op, Operator
 from kgflow.core.phrase import Phrase
-from kgflow.core.step import Binding, Source, Step, field_path
+from kgflow.core.step import Binding, Source, Step
 from kgflow.namespace import KGF
 
 if TYPE_CHECKING:

@@ -14,9 +14,10 @@ from kgflow.core.wire import Http
 from kgflow.errors import InputError, NeedsAnswer
 from kgflow.execution.answers import as_declared, hint_for, is_exact, listed, parse_answer
 from kgflow.execution.choices import Choices
-from kgflow.execution.clearing import blank, can_be_cleared, means_nothing
+from kgflow.execution.clearing import can_be_cleared, cleared, means_nothing
 from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, StoppedError
 from kgflow.execution.given import Given
+from kgflow.execution.json_text import parse_json
 from kgflow.execution.trace import Trace
 from kgflow.text.moments import whole_part_of_day
 from kgflow.text.parsers import Kind, kind_of
@@ -30,7 +31,7 @@ class Arguments:
     ) -> None:
         self._catalog, self._types = catalog, catalog.types
         self._dialogue = dialogue
-        self._choices = Choices(catalog, dialogue, trace)
+        self.choices = Choices(catalog, dialogue, trace)
         self._trace = trace
         self._given = given
         self._now = now
@@ -45,7 +46,9 @@ class Arguments:
 
     def needs(self, step: Step, others: Collection[str]) -> bool:
         """Whether the step takes a result of one of the steps with these ids."""
-        return any(b.step in others and (step.id, b.key) not in self._given for b in step.inputs)
+        return any(
+            b.step in others and (step.origin, b.key) not in self._given for b in step.inputs
+        )
 
     def of(
         self, step: Step, *, without: Collection[str] = ()
@@ -59,13 +62,13 @@ class Arguments:
         """
         inputs: dict[str, Any] = {}
         labels: dict[str, str] = {}
-        settled, day = self._settled[step.id], ""
+        settled, day = self._settled[step.origin] | self._settled[step.id], ""
         # Days come first, since a time that is asked for falls on the day that was said.
         for port in sorted(step.action.inputs, key=lambda port: not self._is_day(port)):
             if port.key in settled:
                 continue
             if self._is_cleared(step, port):
-                inputs[port.key] = blank(port, self._types[port.type])
+                inputs[port.key] = cleared(step.action, port, self._catalog)
                 continue
             items = self._from_given(step, port, day) or [
                 item
@@ -75,6 +78,9 @@ class Arguments:
             ]
             if not items:
                 continue
+            is_earlier = any(b.key == port.key and b.source is Source.EARLIER for b in step.inputs)
+            if is_earlier and len(items) > 1 and not (port.many or step.each):
+                items = [self.choices.referent(step, port.key, items)]
             values = list({repr(item.value): item.value for item in items}.values())
             inputs[port.key] = values if port.many else values[0]
             if any(item.label for item in items):
@@ -99,20 +105,22 @@ class Arguments:
         question = Question(step, need.key, problem=hide(need.problem))
         if need.options:
             options = [Item(each, each) for each in hide(list(need.options))]
-            answer = options[self._choices.choose(question, options)[0]].value
+            answer = options[self.choices.choose(question, options)[0]].value
         elif not (answer := self._dialogue.ask(question)):
             missing = f"Step {step.id} ({step.action.label}) has no value for '{need.key}'."
             raise StoppedError(f"{question.problem} {missing}".lstrip())
         if need.replacing is not None:
             old = self.of(step)[0][need.key]
             answer = [answer if each == need.replacing else each for each in old]
-        self._settled[step.id][need.key] = answer
+        # A value that no item has is asked for once, and holds for all.
+        is_shared = need.replacing is None and all(each.key != need.key for each in step.inputs)
+        self._settled[step.origin if is_shared else step.id][need.key] = answer
 
     def _is_day(self, port: Port) -> bool:
         return kind_of(port, self._types[port.type]) is Kind.DATE
 
     def _is_cleared(self, step: Step, port: Port) -> bool:
-        given = self._given.get((step.id, port.key))
+        given = self._given.get((step.origin, port.key))
         if given is None:
             is_empty = any(b.key == port.key and b.phrase and b.value == "" for b in step.inputs)
         else:
@@ -121,7 +129,7 @@ class Arguments:
 
     def _from_given(self, step: Step, port: Port, day: str) -> list[Item]:
         items = []
-        values = self._given.get((step.id, port.key), [])
+        values = self._given.get((step.origin, port.key), [])
         for given in () if not values or self._is_cleared(step, port) else listed(values, port):
             value = self._parse(step, port, given, day) if isinstance(given, str) else given
             if value is None:
@@ -131,16 +139,18 @@ class Arguments:
         return items
 
     def _from_binding(self, step: Step, port: Port, binding: Binding, day: str) -> list[Item]:
-        if binding.source is Source.DEFAULT:
-            return [Item(binding.value, "")]
-        if (step.id, binding) not in self._answers:
-            self._answers[step.id, binding] = self._resolved(step, port, binding, day)
-        return self._answers[step.id, binding]
+        if binding.source in (Source.DEFAULT, Source.EARLIER):
+            is_record = binding.source is Source.EARLIER and self._types[port.type].complex
+            value = parse_json(str(binding.value)) if is_record else binding.value
+            return [Item(value, binding.label)]
+        if (step.origin, binding) not in self._answers:
+            self._answers[step.origin, binding] = self._resolved(step, port, binding, day)
+        return self._answers[step.origin, binding]
 
     def _resolved(self, step: Step, port: Port, binding: Binding, day: str) -> list[Item]:
         if binding.source is Source.STEP:
             try:
-                return self._choices.results_for(step, port, binding)
+                return self.choices.results_for(step, port, binding)
             except NothingFoundError as nothing:
                 askable = self._types[port.type].known_by_heart
                 if askable and (answer := self._ask(step, port, str(nothing), day)):
@@ -167,7 +177,7 @@ class Arguments:
         """A part of the path, such as the repository, is the same for a look-up and its call."""
         if f"{{{port.key}}}" not in (step.action.http or ""):
             return []
-        sources = {binding.step for binding in step.inputs}
+        sources = {id.partition("[")[0] for id in step.feeders}
         for source in (each for each in self._trace.flow.steps if each.id in sources):
             if not any((p.key, p.type) == (port.key, port.type) for p in source.action.inputs):
                 continue

@@ -1,7 +1,7 @@
 """The two kinds of binding behind one face: prepare a call, then make it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
@@ -45,11 +45,16 @@ class Caller(Protocol):
 
 
 class HttpCaller:
-    def __init__(self, action: Action, base_url: str, account: Account) -> None:
+    def __init__(
+        self, action: Action, base_url: str, account: Account, loose: Set[str] = frozenset()
+    ) -> None:
+        """`loose` has the keys of inputs that may be left out where the server finds nothing."""
         http = action.binding
         assert isinstance(http, Http)
         self._action, self._http, self._base_url = action, http, base_url
         self._account = account
+        picks = (port for port in action.inputs if port.wire.picks and port.wire.place)
+        self._search = {port.key for port in picks if port.optional} | loose
         self.writes = action.writes
         self.origin = origin_of(base_url)
         self.servers = {http.service.name: base_url}
@@ -62,12 +67,9 @@ class HttpCaller:
         pager = Pager(self._action, self._http, partial(self._request, kept=kept))
         pages = context.in_time(lambda: pager.fetch(context, inputs))
         # A server may search for the whole phrase, or in an index that lags. Its list does not.
-        search = {
-            p.key for p in self._action.inputs if p.wire.picks and p.wire.place and p.optional
-        }
-        searched = not self.writes and not pages.accepted and search & inputs.keys()
+        searched = not self.writes and not pages.accepted and self._search & inputs.keys()
         if searched and not any(map(pager.lists, pages.replies)):
-            rest = {key: value for key, value in inputs.items() if key not in search}
+            rest = {key: value for key, value in inputs.items() if key not in self._search}
             return replace(context.in_time(lambda: pager.fetch(context, rest)), searched=False)
         return pages
 

@@ -7,6 +7,7 @@ from kgflow.core.action import Port
 from kgflow.core.run import Call, Item, Outcome
 from kgflow.core.step import Binding, Step
 from kgflow.execution.dialogue import Dialogue, NothingFoundError, Question, StoppedError
+from kgflow.execution.instances import call_of
 from kgflow.execution.replies import MissingError, read_field
 from kgflow.execution.trace import Trace
 
@@ -50,13 +51,11 @@ class Choices:
 
     def results_for(self, step: Step, port: Port, binding: Binding) -> list[Item]:
         """An input's values, from among an earlier step's results."""
-        call = self._trace.calls[str(binding.step)]
+        call = call_of(binding, self._trace.calls)
         if call.outcome is Outcome.NOT_SENT:  # in a dry run
             return [Item(f"<{binding.step}.{binding.output}>", "")]
         source = call.step.action.output(str(binding.output))
-        items = list(call.outputs.get(source.key, ()))
-        name, whole = source.key, source.wire.together
-        items = self._narrow(step, port, call, name, items, whole=whole)
+        name, items = source.key, self.records_for(step, port, binding)
         for key in binding.fields:
             source = next(f for f in self._catalog.types[source.type].fields if f.key == key)
             name = f"{name}.{key}"
@@ -64,12 +63,28 @@ class Choices:
             items = self._narrow(step, port, call, name, items, whole=True)
         return items
 
+    def records_for(self, step: Step, port: Port, binding: Binding) -> list[Item]:
+        """The results that are meant, before any field is taken from them."""
+        call = call_of(binding, self._trace.calls)
+        source = call.step.action.output(str(binding.output))
+        items = list(call.outputs.get(source.key, ()))
+        return self._narrow(step, port, call, source.key, items, whole=source.wire.together)
+
+    def referent(self, step: Step, key: str, items: Sequence[Item]) -> Item:
+        """Which thing of an earlier turn "it" is. It is the same one for all of a flow's inputs."""
+        if (places := self._trace.choices.get("it")) is None:
+            problem = f"The last request had {len(items)} results."
+            places = self.choose(Question(step, key, "", problem), items)
+            self._trace.chose("it", places)
+        return items[places[0]]
+
     def _narrow(
         self, step: Step, port: Port, call: Call, name: str, items: list[Item], *, whole: bool
     ) -> list[Item]:
-        source = f"{call.step.id} ({call.step.action.label})"
+        source = str(call.step)
         if not items:
-            said = [f'"{each.phrase.text}"' for each in call.step.inputs if each.phrase]
+            phrases = [b.phrase for b in call.step.inputs] + [o.phrase for o in call.step.operators]
+            said = [f'"{each.text}"' for each in dict.fromkeys(phrases) if each]
             what = f"no {name.rpartition('.')[2]}" if "." in name else "nothing"
             about = f" for {', '.join(said)}" if said else ""
             unread = "" if call.complete or "." in name else ", in a list that may not be whole"
@@ -93,5 +108,5 @@ def _field(call: Call, field: Port, item: Item) -> list[Item]:
     try:
         return read_field(field, item.value)
     except MissingError as error:
-        source = f"{call.step.id} ({call.step.action.label})"
+        source = str(call.step)
         raise StoppedError(f"Step {source} gave a value with nothing at {error}.") from error

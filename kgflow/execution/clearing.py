@@ -5,9 +5,10 @@ from typing import Any
 from rdflib import XSD
 
 from kgflow.catalog import Catalog
-from kgflow.catalog.replacing import body_inputs, replaces
+from kgflow.catalog.replacing import body_inputs, is_update, replaces
 from kgflow.core.action import Action, Port, Type
 from kgflow.core.wire import Http
+from kgflow.namespace import INTEGERS
 from kgflow.text.parsers import Kind, kind_of
 
 
@@ -20,7 +21,7 @@ def means_nothing(given: list[Any], port: Port, type: Type) -> bool:
     return not text or is_null or (port.many and text == "[]")
 
 
-def blank(port: Port, type: Type) -> Any:
+def _blank(port: Port, type: Type) -> Any:
     if port.many:
         return []
     return "" if _takes_text(port, type) and not port.wire.nullable else None
@@ -33,12 +34,26 @@ def can_be_cleared(action: Action, port: Port, catalog: Catalog, *, said: bool) 
     if not (action.writes and (port.optional or said)):
         return False
     http = action.binding
-    has_blank = blank(port, catalog.types[port.type]) is not None
+    has_blank = cleared(action, port, catalog) is not None
     if not isinstance(http, Http):
         return has_blank
     if port not in body_inputs(action):
         return False
     return has_blank or "merge-patch" in http.content_type or replaces(action, catalog)
+
+
+def cleared(action: Action, port: Port, catalog: Catalog) -> Any:
+    """What empties an input. A reference that may not be null is emptied by 0, which is no id."""
+    type = catalog.types[port.type]
+    return 0 if _takes_zero(action, port, catalog) else _blank(port, type)
+
+
+def _takes_zero(action: Action, port: Port, catalog: Catalog) -> bool:
+    http, is_whole = action.binding, str(catalog.types[port.type].datatype) in INTEGERS
+    if not isinstance(http, Http) or port.many or port.wire.nullable or port.required:
+        return False
+    takes_null = "merge-patch" in http.content_type or replaces(action, catalog)
+    return is_whole and catalog.links.is_key(port.type) and is_update(action) and not takes_null
 
 
 def _takes_text(port: Port, type: Type) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kgflow.core.flow import Flow
-from kgflow.core.run import Call, Item
+from kgflow.core.run import MOST_WRITES, Call, Item
 from kgflow.core.step import Step
 
 
@@ -24,6 +24,9 @@ class Question:
 class Dialogue:
     """Subclass it to reach your user. This one answers nothing and consents to nothing."""
 
+    most_writes = MOST_WRITES
+    """How many repeated writes are made where no person has seen them as a whole."""
+
     def ask(self, question: Question) -> str | None:
         """The user's words, or None for no answer."""
         return None
@@ -39,6 +42,13 @@ class Dialogue:
     def consent(self, call: Call) -> bool:
         """Whether a write may be made with these values."""
         return False
+
+    def consent_to_all(self, calls: Sequence[Call], *, whole: bool) -> bool:
+        """The same for a write that repeats, before any is made. Override it to ask just once.
+
+        `whole` is false where the list that they come from may lack items, or have wrong ones.
+        """
+        return whole and len(calls) <= self.most_writes and all(map(self.consent, calls))
 
     def took_effect(self, call: Call) -> bool | None:
         """Whether a write with an unknown outcome happened. None leaves the run stopped."""

@@ -1,9 +1,11 @@
 """Values that the caller gives by key, matched to the inputs of a flow."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.step import Source, Step
 from kgflow.errors import InputError, did_you_mean
 
@@ -53,9 +55,20 @@ def needed_steps(flow: Flow, given: Given, trimmed: Callable[[Step], Step]) -> l
     wanted: set[str | None] = {step.id for step in flow.answers}
     for step in reversed(flow.steps):
         if step.id in wanted:
-            needed.append(step := trimmed(step))
+            needed.append(step := _unless_given(trimmed(step), given))
             wanted |= {each.step for each in step.inputs if (step.id, each.key) not in given}
     return needed[::-1]
+
+
+def _unless_given(step: Step, given: Given) -> Step:
+    """A step does not repeat over what a given value stands in for."""
+    keys = [b.key for b in step.inputs if step.each in (b.step, step.id)]
+    keys = keys if step.each != step.id else [key for key in keys if keys.count(key) > 1]
+    if not any((step.id, key) in given for key in keys):
+        return step
+    return replace(
+        step, operators=tuple(each for each in step.operators if each.kind is not Op.EACH)
+    )
 
 
 def _groups(flow: Flow, takers: list[Step], key: str) -> list[list[Step]]:

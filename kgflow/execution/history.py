@@ -37,7 +37,9 @@ class History:
 
     def ids(self) -> list[str]:
         """Oldest first."""
-        return sorted(path.stem for path in self.folder.glob("*.nt"))
+        # An id has the second in which its run began, and one second may hold several runs.
+        paths = self.folder.glob("*.nt")
+        return [p.stem for p in sorted(paths, key=lambda p: (p.stem[:-9], p.stat().st_mtime_ns))]
 
     def unsettled(self) -> list[str]:
         """The runs with a write whose outcome is not known, or is not known yet."""
@@ -101,10 +103,10 @@ class History:
             version = records[0]["format"] if records else FORMAT_VERSION
         except (SyntaxError, ValueError, KeyError) as error:
             raise InputError(f"{path}: the trace is damaged. Move it elsewhere.") from error
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
-                f"{path}: it has format {version}, and this kgflow reads format {FORMAT_VERSION}. "
-                "Upgrade kgflow."
+                f"{path}: it has format {version}, and this kgflow reads up to format "
+                f"{FORMAT_VERSION}. Upgrade kgflow."
             )
         return quads, records
 

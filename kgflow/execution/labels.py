@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 _TOPICS = ("title", "summary", "subject")
@@ -33,6 +34,11 @@ def names_of(record: Any) -> list[str]:
     return [*filter(None, [whole]), *(texts[key] for key in _NAMES if key in texts)]
 
 
+def is_a_name(key: str) -> bool:
+    """Whether a record is known by its member with this key."""
+    return _plain(key) in (*_NAMES, *_PARTS_OF_A_NAME)
+
+
 def titles_of(record: Any) -> list[Any]:
     """Those of its names that say what it is about."""
     members = _members(record) if isinstance(record, dict) else {}
@@ -44,7 +50,12 @@ def has_personal_name(record: Any) -> bool:
 
 
 def _members(record: dict[str, Any]) -> dict[str, Any]:
-    return {re.sub(r"[\W_]", "", key).lower(): value for key, value in record.items()}
+    return {_plain(key): value for key, value in record.items()}
+
+
+@lru_cache(maxsize=10_000)
+def _plain(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).lower()
 
 
 def _describe(record: dict[str, Any]) -> list[str]:

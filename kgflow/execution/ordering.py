@@ -10,6 +10,7 @@ from kgflow.catalog import Catalog
 from kgflow.catalog.replacing import body_inputs, says_update
 from kgflow.core.action import Action, Port
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.step import Source, Step
 from kgflow.core.wire import Http
 from kgflow.execution.matching import has_words, is_named, keywords
@@ -33,6 +34,8 @@ def may_change(write: Waiting, read: Waiting, flow: Flow, catalog: Catalog) -> b
     if _service(changing) != _service(reading):
         return False
     if read.step in flow.answers:
+        return True
+    if read.step.having(Op.WHERE, Op.ORDER):
         return True
     if _removes(changing):  # what a request names is there when it is made
         return False

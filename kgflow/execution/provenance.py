@@ -14,6 +14,7 @@ from kgflow.core.triples import flow_triples, literal
 from kgflow.namespace import PREFIXES
 
 _OUTCOMES = {Outcome.DONE: "kgf:Done", Outcome.ACCEPTED: "kgf:Done", Outcome.FAILED: "kgf:Failed"}
+_OUTCOMES |= {Outcome.SKIPPED: "kgf:Skipped"}
 _DATE_TIME = NamedNode(XSD.dateTime)
 
 Statement = tuple[str, NamedNode | Literal]
@@ -51,15 +52,15 @@ class Provenance:
         said: list[Statement] = [
             *_is_a("kgf:Call", "prov:Activity"),
             ("kgf:run", self.node),
-            ("kgf:ofStep", NamedNode(f"{self._flow}#{call.step.id}")),
+            ("kgf:ofStep", NamedNode(f"{self._flow}#{call.step.origin}")),
             ("kgf:action", NamedNode(call.step.action.iri)),
             ("kgf:writes", Literal(call.writes)),
             _now("prov:startedAtTime"),
         ]
-        earlier = dict.fromkeys(
-            self._calls[b.step] for b in call.step.inputs if b.step in self._calls
+        feeders = (
+            self._calls.get(id) or self._calls.get(id.partition("[")[0]) for id in call.step.feeders
         )
-        said += [("prov:wasInformedBy", each) for each in earlier]
+        said += [("prov:wasInformedBy", each) for each in dict.fromkeys(feeders) if each]
         quads = []
         for number, (key, value) in enumerate(call.inputs.items(), 1):
             entity = NamedNode(f"{node.value}-in{number}")

@@ -9,6 +9,7 @@ from typing import Any
 from kgflow.catalog import Catalog
 from kgflow.catalog.replacing import body_keys, plain_name, takes_json
 from kgflow.core.action import Port
+from kgflow.core.operators import Op
 from kgflow.execution.labels import names_of
 from kgflow.execution.styles import EACH_MEMBER
 from kgflow.namespace import INTEGERS
@@ -64,6 +65,14 @@ def current(
             values[port.key] = value
             body = with_member(without(body, spelt) if spelt != keys else body, keys, value)
     return Current(body, values, unclear)
+
+
+def edited(held: list[Any], said: list[Any], edit: Op) -> list[Any]:
+    """A list with some values added or removed. "Bug" is the `bug` that it has."""
+    old, new = ({str(each).casefold(): each for each in values} for values in (held, said))
+    if edit is Op.REMOVE:
+        return [each for each in held if str(each).casefold() not in new]
+    return [*held, *(each for key, each in new.items() if key not in old)]
 
 
 def place_of(port: Port) -> list[str]:
@@ -168,7 +177,9 @@ def _as_input(value: Any, port: Port, catalog: Catalog) -> Any:
         return id
     if isinstance(id, str):
         return _ABSENT if names else id
-    return names[0] if len(set(names)) == 1 else _ABSENT
+    # Of a person's names, only a login is sure to mean just them.
+    logins = [value[key] for key in ("login", "username") if value.get(key)]
+    return next(iter(logins), names[0] if len(set(names)) == 1 else _ABSENT)
 
 
 def _is_servers(key: str, value: Any, origin: Origin | None) -> bool:

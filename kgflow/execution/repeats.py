@@ -48,7 +48,8 @@ class Repeats:
             if not (sent := unknown_call(records)):
                 continue
             flow = next(each["flow"] for each in reversed(records) if each["event"] == "flow")
-            action = next(step["action"] for step in flow["steps"] if step["id"] == sent["step"])
+            origin = sent["step"].partition("[")[0]
+            action = next(step["action"] for step in flow["steps"] if step["id"] == origin)
             if [action, _plain(sent["target"], id)] != [
                 str(call.step.action.iri),
                 _plain(call.target, own.id),
@@ -57,7 +58,7 @@ class Repeats:
             # The same words give other values later, as "in two hours" does.
             is_said_again = (
                 own.start["utterance"]
-                and sent["step"] == call.step.id
+                and sent["step"] == call.step.id == origin
                 and (_plain(_request(records[0]), id) == _plain(_request(own.start), own.id))
             )
             is_same = _plain(_values(sent["inputs"]), id) == _plain(_values(call.inputs), own.id)

@@ -1,16 +1,22 @@
-"""A call's outputs: read from its replies, and narrowed to what was named."""
+"""A call's outputs: read from its replies, and narrowed to what was asked for."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import tzinfo
+from typing import Any
 
 from kgflow.catalog import Catalog
+from kgflow.catalog.attributes import main_output
 from kgflow.core.action import Port
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.run import Call, Item, Outcome
 from kgflow.core.step import Step
+from kgflow.errors import CallError
 from kgflow.execution.labels import label, names_of
 from kgflow.execution.naming import reference
+from kgflow.execution.operators import arranged, filtered, reduced
 from kgflow.execution.paging import Pages
 from kgflow.execution.picking import pick
 from kgflow.execution.replies import MissingError, read_output
@@ -31,6 +37,7 @@ def with_outputs(call: Call, pages: Pages) -> Call:
         return call
     if not ports:
         shown = replies[0] if isinstance(replies[0], list) else replies[:1]
+        shown = _rows(replies[0]) if call.step.having(Op.REDUCE, Op.SKIP, Op.TAKE) else shown
         return replace(call, outputs={"reply": tuple(Item(v, label(v)) for v in shown)})
     outputs = {}
     try:
@@ -58,7 +65,20 @@ class Picker:
         self._catalog, self._flow, self._utterance = catalog, flow, utterance
         self._writing = writing
 
-    def picked(self, call: Call, *, searched: bool) -> Call:
+    def narrowed(self, call: Call, zone: tzinfo | None, *, searched: bool) -> Call:
+        """By the step's filters, then by name, and then by its other operators."""
+        step, output = call.step, main_output(call.step.action)
+        if not step.having(Op.WHERE, Op.ORDER, Op.SKIP, Op.TAKE, Op.REDUCE):
+            return self._picked(call, searched=searched)
+        key, for_write = output.key if output else "reply", self._serves_a_write(step)
+        items = call.outputs.get(key, ())
+        kept = filtered(items, step.having(Op.WHERE), zone, for_write=for_write)
+        call = self._picked(replace(call, outputs={key: tuple(kept)}), searched=searched)
+        kept = arranged(call.outputs[key], step.operators, zone, for_write=for_write)
+        numbers = [reduced(kept, each, zone) for each in step.having(Op.REDUCE)]
+        return replace(call, outputs={key: tuple(kept)}, reduced=next(iter(numbers), None))
+
+    def _picked(self, call: Call, *, searched: bool) -> Call:
         """What the server's own search found stands, unless a later step needs one of them."""
         action = call.step.action
         lists = [port for port in action.outputs if port.many and call.outputs.get(port.key)]
@@ -90,5 +110,20 @@ class Picker:
                 yield port
 
     def _serves_a_write(self, step: Step) -> bool:
-        fed = (each for each in self._flow.steps if any(b.step == step.id for b in each.inputs))
+        fed = (each for each in self._flow.steps if step.origin in each.feeders)
         return any(each.id in self._writing or self._serves_a_write(each) for each in fed)
+
+
+def _rows(reply: Any) -> list[Any]:
+    """With no schema, a list may come as the one list in an envelope, a page at a time."""
+    pages = reply if isinstance(reply, list) else [reply]
+    lists = [
+        [value for value in page.values() if isinstance(value, list)]
+        for page in pages
+        if isinstance(page, dict) and "id" not in page and not names_of(page)
+    ]
+    if pages and len(lists) == len(pages) and all(len(each) == 1 for each in lists):
+        return [row for (rows,) in lists for row in rows]
+    if not isinstance(reply, list):
+        raise CallError("Its reply is no list. Give the action an output that selects one.")
+    return reply

@@ -9,18 +9,22 @@ from zoneinfo import ZoneInfo
 
 from kgflow.catalog import Catalog
 from kgflow.core.flow import Flow, Plan
+from kgflow.core.operators import Op
 from kgflow.core.run import CALL_TIMEOUT, MAX_REPLY, Call, Outcome, Run, RunStatus
 from kgflow.core.step import Source, Step
 from kgflow.core.triples import call_digests
 from kgflow.errors import CatalogError, InputError
 from kgflow.execution.accounts import Accounts
 from kgflow.execution.arguments import Arguments
+from kgflow.execution.calling import Calling
 from kgflow.execution.choices import Choices
+from kgflow.execution.conditions import Conditions
 from kgflow.execution.context import Context
 from kgflow.execution.dialogue import Dialogue, NothingFoundError, StoppedError
 from kgflow.execution.functions import Functions
 from kgflow.execution.given import Given, match_values, needed_steps
 from kgflow.execution.history import History
+from kgflow.execution.instances import check_repeats
 from kgflow.execution.masking import Mask
 from kgflow.execution.repeats import Repeats
 from kgflow.execution.results import Picker
@@ -135,8 +139,35 @@ class Runner:
             values = {name: each for name, each in earlier if (name, each) not in named} | values
             return self._finish(trace, mask, (), values, now)
 
+    def past(self, id: str) -> Run | None:
+        """A run as its trace has it, or None where it was over another catalog.
+
+        Raises:
+            InputError: there is no such run, or it was made on a server that has since changed.
+        """
+        records, mask = self.history.records(id), Mask(self._accounts, id[-8:])
+        trace = Trace(id, None, mask.hide)
+        try:
+            trace.replay(records, self.catalog.action, mask.reveal)
+        except (InputError, KeyError, TypeError, ValueError):
+            return None
+        try:
+            self._services.require_the_same(trace.calls.values(), mask.hide)
+        except StoppedError as error:
+            raise InputError(f"Run {id}: {error}") from None
+        status, reason = (
+            (RunStatus.DONE, "") if trace.finished else (RunStatus.STOPPED, "It stopped.")
+        )
+        calls = tuple(trace.calls.values())
+        return (
+            Run(id, status, trace.flow, calls, reason, self.history.path(id))
+            if trace.flow.steps
+            else None
+        )
+
     def _check(self, flow: Flow, values: Mapping[str, Any], now: datetime) -> None:
         """Refuse what cannot run, before anything has."""
+        check_repeats(flow)
         given = match_values(flow, values)
         arguments = Arguments(self.catalog, self._dialogue, Trace("", None, str), given, now)
         for step in self._needed(flow, given):
@@ -192,16 +223,16 @@ class Runner:
         arguments = Arguments(catalog, dialogue, trace, given, now)
         callers = [(step, self._services.caller(step, flow)) for step in self._needed(flow, given)]
         writing = {step.id for step, caller in callers if caller.writes}
-        Steps(
-            catalog,
+        calling = Calling(
             arguments,
-            dialogue,
+            Conditions(catalog, arguments.choices, lambda step: self._services.caller(step, flow)),
             trace,
             mask,
             Picker(catalog, flow, mask.reveal(trace.start["utterance"]), writing),
-            Repeats(self.history, dialogue, trace),
             lambda: Context(self._accounts, now, *self._limits, self._kept),
-        ).take_all(callers)
+        )
+        repeats = Repeats(self.history, dialogue, trace)
+        Steps(catalog, calling, dialogue, trace, repeats).take_all(callers)
 
     def _confirm(self, trace: Trace) -> None:
         """It comes before all else, so that nobody answers questions for the wrong flow."""
@@ -225,7 +256,7 @@ class Runner:
         """The flows without the same fruitless call. After a write, any would repeat that."""
         if any(call.wrote for call in trace.calls.values()):
             return
-        fruitless = call_digests(trace.flow.steps)[empty.step.id]
+        fruitless = call_digests(trace.flow.steps)[empty.step.origin]
         asked = any(binding.source is Source.USER for binding in empty.step.inputs)
         while offers:
             flow = offers.pop(0)
@@ -239,7 +270,9 @@ class Runner:
 
 
 def _empty_result(trace: Trace) -> Call | None:
-    """The last call, where it is a read that found nothing."""
+    """The last call, where it is a read that found nothing. After a filter, that is an answer."""
+    if any(step.each or step.having(Op.WHERE, Op.REDUCE) for step in trace.flow.steps):
+        return None
     last = next(reversed(trace.calls.values()), None)
     is_read = last and not last.writes and last.outcome is Outcome.DONE
     return last if last and is_read and not any(last.outputs.values()) else None

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import urlsplit
 
+from rdflib import XSD
+
 from kgflow.catalog import Catalog
 from kgflow.catalog.bindings import template_variables
 from kgflow.core.action import Action
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.run import Call, Outcome
 from kgflow.core.step import Step
 from kgflow.core.wire import Http, Service
@@ -57,9 +60,13 @@ class Services:
             return FunctionCaller(step.action, find_function(str(binding), self._functions))
         url = self._url(step, binding.service)
         account = self._accounts.of(binding.service.name, url)
-        if update := update_of(step.action, self._catalog):
+        if update := update_of(step, self._catalog):
             return UpdateCaller(update, self._catalog, url, account, may_clear=bool(flow.doubts))
-        return HttpCaller(step.action, url, account)
+        # A text that a filter compares too may be spelt otherwise on the server.
+        tested = {each.phrase for each in step.having(Op.WHERE)} - {None}
+        texts = (each.key for each in step.inputs if each.phrase in tested)
+        loose = {key for key in texts if step.action.input(key).type == XSD.string}
+        return HttpCaller(step.action, url, account, loose)
 
     def require_the_same(self, calls: Iterable[Call], hide: Callable[[Any], Any]) -> None:
         """Raises StoppedError where a server has changed, since there its ids mean other things."""

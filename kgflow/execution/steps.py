@@ -1,203 +1,189 @@
-"""A flow's steps, from their values to their results in the trace."""
+"""A flow's steps in their order, with the user's consent, and each call in the trace."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 
 from kgflow.catalog import Catalog
 from kgflow.catalog.replacing import may_create
-from kgflow.core.run import Call, Item, Outcome
+from kgflow.core.run import Call, Outcome
 from kgflow.core.step import Step
-from kgflow.errors import CallError, KgflowError, NeedsAnswer
-from kgflow.execution.arguments import Arguments
-from kgflow.execution.callers import Caller, Inputs
-from kgflow.execution.context import Context
+from kgflow.errors import NeedsAnswer, counted
+from kgflow.execution.callers import Caller, HttpCaller
+from kgflow.execution.calling import Calling
 from kgflow.execution.dialogue import Dialogue, StoppedError
-from kgflow.execution.labels import label
-from kgflow.execution.masking import Mask, stray_secret
+from kgflow.execution.instances import instances, is_whole
 from kgflow.execution.ordering import Waiting, may_change
-from kgflow.execution.paging import Pages
 from kgflow.execution.repeats import Repeats
-from kgflow.execution.results import Picker, with_outputs
 from kgflow.execution.trace import Trace
-from kgflow.execution.updating import NotInRecord, UpdateCaller
+from kgflow.execution.updating import UpdateCaller
+
+CONCURRENT_READS = 6
 
 
 @dataclass(frozen=True, slots=True)
 class Steps:
-    """Takes the steps of one flow. What it holds and shows is masked; only what it sends is not."""
+    """Takes the steps of one flow."""
 
     catalog: Catalog
-    arguments: Arguments
+    calling: Calling
     dialogue: Dialogue
     trace: Trace
-    mask: Mask
-    picker: Picker
     repeats: Repeats
-    new_context: Callable[[], Context]
+    _prepared: dict[str, Call] = field(default_factory=dict)
+    """The calls that are ready ahead of their turn, by their step's id."""
+    _agreed: dict[str, Call] = field(default_factory=dict)
+    """The repeated writes that the user has consented to."""
 
     def take_all(self, steps: Sequence[tuple[Step, Caller]]) -> None:
         """Raises StoppedError unless each is done, now or before."""
-        ready: dict[str, Call] = {}
-        for step, caller in steps:
-            if (call := self.trace.calls.get(step.id)) and call.outcome is Outcome.UNKNOWN:
-                ready |= self._settle(call, caller)
+        callers = {step.id: caller for step, caller in steps}
+        for call in list(self.trace.calls.values()):
+            if call.outcome is Outcome.UNKNOWN and call.step.origin in callers:
+                self._settle(call, callers[call.step.origin])
         left = [(step, caller) for step, caller in steps if not self._is_over(step)]
         if any(caller.writes for _, caller in left[:-1]):
-            self._look_ahead(left, ready)
+            self._look_ahead(left)
         for step, caller in left:
-            if not self._is_over(step):
-                self._take(step, caller, ready.get(step.id))
+            self._take(step, caller)
 
     def _is_over(self, step: Step) -> bool:
         call = self.trace.calls.get(step.id)
-        return bool(call and (call.outcome is Outcome.DONE or call.wrote))
+        return bool(call and (call.outcome in (Outcome.DONE, Outcome.SKIPPED) or call.wrote))
 
-    def _look_ahead(self, steps: Sequence[tuple[Step, Caller]], ready: dict[str, Call]) -> None:
+    def _look_ahead(self, steps: Sequence[tuple[Step, Caller]]) -> None:
         """Ask, choose and read all that can be, so that nothing stops the run between writes."""
+        arguments = self.calling.arguments
         writes: list[Waiting] = []
         later: set[str] = set()
         for step, caller in steps:
-            if step.id in ready:
-                waiting = Waiting(step, ready[step.id].inputs, ready[step.id].labels)
+            if ready := self._prepared.get(step.id):
+                waiting = Waiting(step, ready.inputs, ready.labels)
             else:
-                waiting = Waiting(step, *self.arguments.of(step, without=later))
-            is_free = step.id not in ready and not self.arguments.needs(step, later)
+                unknown = later | {step.each} if step.each else later
+                waiting = Waiting(step, *arguments.of(step, without=unknown))
+            is_free = not ready and not arguments.needs(step, later)
             if caller.writes:
                 # An earlier write may make the record that this one reads.
                 is_early = isinstance(caller, UpdateCaller) and any(
                     may_create(each.step.action) for each in writes
                 )
                 if is_free and not is_early:
-                    call = self._ready(step, caller)
-                    ready |= {} if writes else {step.id: call}
+                    calls = self._calls(step, caller)
+                    self._prepared.update({} if writes else {c.step.id: c for c in calls})
                 writes.append(waiting)
             elif is_free and not any(
                 may_change(each, waiting, self.trace.flow, self.catalog) for each in writes
             ):
-                self._take(step, caller, None)
+                self._take(step, caller)
                 continue
             later.add(step.id)
 
-    def _take(self, step: Step, caller: Caller, call: Call | None) -> None:
-        while True:
-            try:
-                self._make(call or self._ready(step, caller), caller)
-                return
-            except NeedsAnswer as need:
-                self.arguments.settle(step, need, self.mask.hide)
-                call = None
+    def _take(self, step: Step, caller: Caller) -> None:
+        calls = self._calls(step, caller)
+        if len(calls) > 1 and isinstance(caller, HttpCaller) and not caller.writes:
+            self._read_together(calls, caller)
+            return
+        for call in calls:
+            while True:
+                try:
+                    self._make(call, caller)
+                    break
+                except NeedsAnswer as need:
+                    self.trace.ended(replace(call, outcome=Outcome.FAILED))
+                    self.calling.arguments.settle(call.step, need, self.calling.mask.hide)
+                    call = self._ready(call.step, caller)
 
-    def _settle(self, call: Call, caller: Caller) -> dict[str, Call]:
-        """The call to make again, if it did not happen. An update starts from a fresh read."""
+    def _calls(self, step: Step, caller: Caller) -> list[Call]:
+        """Those that are left to make. All are ready, and agreed to, before the first is made."""
+        every = instances(step, self.trace.flow, self.trace.calls)
+        left = [each for each in every if not self._is_over(each)]
+        ready = self._prepared
+        calls = [ready.pop(s.id) if s.id in ready else self._ready(s, caller) for s in left]
+        if not (step.each and caller.writes):
+            return calls
+        # Two names may have found one record.
+        made = {repr(self.trace.calls[each.id].inputs) for each in every if self._is_over(each)}
+        for number, call in enumerate(calls):
+            if call.writes and repr(call.inputs) in made:
+                calls[number] = replace(call, writes=False, outcome=Outcome.SKIPPED)
+            made.add(repr(call.inputs))
+        self._agree(step, [each for each in calls if each.writes])
+        return calls
+
+    def _agree(self, step: Step, calls: Sequence[Call]) -> None:
+        def is_new(call: Call) -> bool:
+            agreed = self._agreed.get(call.step.id)
+            return not agreed or (agreed.inputs, agreed.target) != (call.inputs, call.target)
+
+        if self.trace.is_dry_run or not any(map(is_new, calls)):
+            return
+        whole = is_whole(step, self.trace.flow, self.trace.calls)
+        if not self.dialogue.consent_to_all(calls, whole=whole):
+            self.trace.calls.update({call.step.id: call for call in calls})
+            partly = "" if whole else " The list may not be whole, or not just what you named."
+            raise StoppedError(
+                f"There is no consent to step {step}, which is {counted(len(calls), 'write')}, so "
+                f"none was sent.{partly}"
+            )
+        self._agreed.update({call.step.id: call for call in calls})
+
+    def _settle(self, call: Call, caller: Caller) -> None:
+        """A call that did not happen is made again. An update starts from a fresh read."""
         took_effect = self.dialogue.took_effect(call)
         if took_effect is None:
             raise StoppedError(
-                f"The outcome of {_name(call.step)} is unknown. Look on the server, then resume "
+                f"The outcome of step {call.step} is unknown. Look on the server, then resume "
                 "with --outcome done or --outcome not-done."
             )
         outcome = Outcome.DONE if took_effect else Outcome.FAILED
         self.trace.ended(call := replace(call, outcome=outcome, error=""))
         if took_effect:
-            return {}
+            return
         if isinstance(caller, UpdateCaller):
-            self.arguments.recall(call.step, caller.without_version(dict(call.inputs)))
-            return {}
-        return {call.step.id: replace(call, outcome=Outcome.NOT_SENT)}
+            self.calling.arguments.recall(call.step, caller.as_said(dict(call.inputs)))
+        else:
+            self._prepared[call.step.id] = replace(call, outcome=Outcome.NOT_SENT)
 
     def _ready(self, step: Step, caller: Caller) -> Call:
-        """The call with all of its values, which may take some questions."""
-        while True:
-            inputs, labels = self.arguments.of(step)
-            self._refuse_stray_secrets(step, caller, inputs)
-            try:
-                call = self._prepared(step, caller, inputs, labels)
-            except NotInRecord as need:
-                self.arguments.ask_for(step, need.key, need.problem)
-            except NeedsAnswer as need:
-                self.arguments.settle(step, need, self.mask.hide)
-            else:
-                if call.writes and not self.trace.is_dry_run:
-                    self.repeats.check(call)
-                return call
-
-    def _refuse_stray_secrets(self, step: Step, caller: Caller, inputs: Inputs) -> None:
-        passed = self.mask.reveal([inputs.get(each.key) for each in step.inputs if each.step])
-        text = json.dumps(passed, ensure_ascii=False, default=str)
-        if owner := stray_secret(self.new_context().accounts, text, caller.origin):
-            raise StoppedError(
-                f"{_name(step, 'Step')} would pass on a secret of the account '{owner.name}'."
-            )
-
-    def _prepared(self, step: Step, caller: Caller, inputs: Inputs, labels: dict[str, str]) -> Call:
-        hide = self.mask.hide
-        call = Call(step, hide(inputs), caller.writes, labels=labels)
-        if self._waits_for_a_write(step):
-            return call
-        try:
-            made = caller.prepare(self.new_context(), self.mask.reveal(inputs))
-        except NeedsAnswer:
-            raise
-        except Exception as error:
-            raise StoppedError(f"{_name(step, 'Step')}: {hide(_explain(error))}") from None
-        call = replace(call, inputs=hide(made.inputs), before=hide(made.before))
-        call = replace(call, servers=hide(dict(caller.servers)))
-        if made.unchanged is None:
-            return replace(call, target=hide(made.target), kept=hide(made.kept))
-        record = hide(made.unchanged)
-        found = with_outputs(replace(call, writes=False), Pages([record]))
-        outputs = {"reply": (Item(record, label(record)),)} if found.error else found.outputs
-        return replace(found, outcome=Outcome.DONE, outputs=outputs, error="")
-
-    def _waits_for_a_write(self, step: Step) -> bool:
-        earlier = (self.trace.calls.get(str(binding.step)) for binding in step.inputs)
-        return any(call and call.outcome is Outcome.NOT_SENT for call in earlier)
+        call = self.calling.ready(step, caller)
+        if call.writes and not self.trace.is_dry_run:
+            self.repeats.check(call)
+        return call
 
     def _make(self, call: Call, caller: Caller) -> None:
         step = call.step
-        if self.trace.is_dry_run and (call.writes or self._waits_for_a_write(step)):
+        if self.trace.is_dry_run and (call.writes or self.calling.waits_for_a_write(step)):
             self.trace.calls[step.id] = call
             self.dialogue.report(call)
             return
-        if call.writes and not self.dialogue.consent(call):
+        if call.writes and not step.each and not self.dialogue.consent(call):
             self.trace.calls[step.id] = call
-            raise StoppedError(f"There is no consent to {_name(step)}, so it was not sent.")
+            raise StoppedError(f"There is no consent to step {step}, so it was not sent.")
         self.trace.calling(call)
-        if not call.unchanged:
-            call = self._sent(call, caller)
+        self._end(self.calling.sent(call, caller) if call.outcome is Outcome.NOT_SENT else call)
+
+    def _read_together(self, calls: Sequence[Call], caller: Caller) -> None:
+        """They end in their order, and none starts once one has failed."""
+        pool = ThreadPoolExecutor(CONCURRENT_READS)
+        try:
+            ended = [pool.submit(self.calling.sent, call, caller) for call in calls]
+            for call, future in zip(calls, ended, strict=True):
+                self.trace.calling(call)
+                self._end(future.result())
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _end(self, call: Call) -> None:
+        step = call.step
         self.trace.ended(call)
         self.dialogue.report(call)
         if call.error:
             unknown = " It may have taken effect." if call.outcome is Outcome.UNKNOWN else ""
-            raise StoppedError(f"{_name(step, 'Step')}: {call.error}{unknown}")
-        feeds = any(b.step == step.id for each in self.trace.flow.steps for b in each.inputs)
+            raise StoppedError(f"Step {step}: {call.error}{unknown}")
+        feeds = any(step.origin in each.feeders for each in self.trace.flow.steps)
         if call.outcome is Outcome.ACCEPTED and feeds:
             raise StoppedError(
-                f"{_name(step, 'Step')} is accepted and not finished, and a later step needs its "
-                "result. Resume once it has finished."
+                f"Step {step} is accepted and not finished, and a later step needs its result. "
+                "Resume once it has finished."
             )
-
-    def _sent(self, call: Call, caller: Caller) -> Call:
-        hide, reveal = self.mask.hide, self.mask.reveal
-        try:
-            inputs, kept = reveal(dict(call.inputs)), reveal(dict(call.kept))
-            pages = caller.call(self.new_context(), inputs, kept)
-            shown = {key: hide(getattr(pages, key)) for key in ("replies", "location", "etag")}
-            call = with_outputs(call, replace(pages, **shown))
-            call = call if call.error else self.picker.picked(call, searched=pages.searched)
-        except Exception as error:
-            if isinstance(error, NeedsAnswer) and not call.writes:
-                self.trace.ended(replace(call, outcome=Outcome.FAILED))
-                raise
-            unsure = error.unsure if isinstance(error, CallError) else True
-            outcome = Outcome.UNKNOWN if call.writes and unsure else Outcome.FAILED
-            call = replace(call, outcome=outcome, error=hide(_explain(error)))
-        return replace(call, servers=hide(dict(caller.servers)))
-
-
-def _name(step: Step, noun: str = "step") -> str:
-    return f"{noun} {step.id} ({step.action.label})"
-
-
-def _explain(error: Exception) -> str:
-    return str(error) if isinstance(error, KgflowError) else f"{type(error).__name__}: {error}"

@@ -18,18 +18,20 @@ from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.core.run import Call, Item, Outcome
 from kgflow.errors import InputError
+from kgflow.execution.instances import step_named
 from kgflow.execution.provenance import Provenance
 from kgflow.formats.json import flow_from_json, flow_json
 from kgflow.namespace import KGF
 from kgflow.support.files import private
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""It adds operators and a call for each item, so a trace of format 1 is one of format 2 too."""
 RECORD = NamedNode(KGF.record)
 
 Record = dict[str, Any]
 
 # A record has these only where they are not empty.
-_OF_A_CALL = ("before", "kept", "servers")
+_OF_A_CALL = ("before", "kept", "servers", "found")
 _OF_A_RESULT = ("location", "etag", "servers")
 
 
@@ -38,7 +40,7 @@ class Trace:
 
     Attributes:
         start: what the run was started with.
-        calls: the latest call of each step of the flow that is being run.
+        calls: the latest call of each step, or of each of its items, of the flow that is being run.
         choices: the places of the results that the user chose, by step and output.
         confirmed: whether a person has confirmed the flow, in spite of its doubts.
     """
@@ -90,6 +92,7 @@ class Trace:
         record: Record = {"event": "result", "step": call.step.id, "outcome": call.outcome.value}
         record |= {"outputs": outputs, "complete": call.complete, "error": call.error}
         record |= _present(call, _OF_A_RESULT)
+        record |= {} if call.reduced is None else {"reduced": call.reduced}
         self._append(record, self._prov.result(call))
 
     def conclude(self, records: Sequence[Record], outcome: Outcome) -> None:
@@ -124,7 +127,7 @@ class Trace:
                 case "choice":
                     self.choices[record["key"]] = record["places"]
                 case "call":
-                    step = next(step for step in self.flow.steps if step.id == record["step"])
+                    step = step_named(record["step"], self.flow)
                     given = (record[key] for key in ("inputs", "writes", "target", "labels"))
                     call = Call(step, *given, **{k: record[k] for k in _OF_A_CALL if k in record})
                     self.calls[step.id] = replace(call, outcome=_in_flight(call.writes))
@@ -177,5 +180,6 @@ def _with_result(call: Call, record: Record) -> Call:
         outputs={key: tuple(Item(*i) for i in items) for key, items in record["outputs"].items()},
         complete=record["complete"],
         error=record["error"],
+        reduced=record.get("reduced"),
         **{key: record[key] for key in _OF_A_RESULT if key in record},
     )

@@ -1,8 +1,10 @@
 """Writes that need their record first: to keep what was not said, or to name its version."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kgflow.catalog import Catalog
+from kgflow.catalog.attributes import record_reader
 from kgflow.catalog.replacing import (
     body_inputs,
     may_create,
@@ -13,6 +15,7 @@ from kgflow.catalog.replacing import (
 )
 from kgflow.core.action import Action, Port
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.step import Binding, Source, Step
 from kgflow.core.wire import Http, Place
 from kgflow.execution.given import Given
@@ -30,6 +33,8 @@ class Update:
     """Whether it makes no sense without a new value."""
     reader: Action | None
     if_match: Port | None
+    edits: Mapping[str, Op]
+    """The lists that it adds to or removes from, by their input's key."""
 
     @property
     def naming(self) -> set[str]:
@@ -37,8 +42,8 @@ class Update:
         return set(shared_inputs(self.action, self.reader or self.action).values())
 
 
-def update_of(action: Action, catalog: Catalog) -> Update | None:
-    http = action.binding
+def update_of(step: Step, catalog: Catalog) -> Update | None:
+    action, http = step.action, step.action.binding
     if not isinstance(http, Http) or not action.writes:
         return None
     if_match = next(filter(_is_if_match, action.inputs), None)
@@ -48,21 +53,22 @@ def update_of(action: Action, catalog: Catalog) -> Update | None:
         replacing or http.method == "PATCH" or (http.method != "DELETE" and says_update(action))
     )
     must_change = bool(fields) and is_update and not may_create(action)
+    edits = {each.field: each.kind for each in step.having(Op.ADD, Op.REMOVE)}
     reader = None
     if replacing:
         reader = reader_of(action, catalog)
+    elif edits:
+        reader = record_reader(action, catalog)
     elif if_match and not if_match.optional:
-        # In POST /lamps/{id}/dim, the version is that of the lamp.
-        above = replace(action, binding=replace(http, path=http.path.rpartition("}")[0] + "}"))
-        reader = reader_of(action, catalog) or reader_of(above, catalog)
-    if not (replacing or must_change or reader):
+        reader = reader_of(action, catalog) or record_reader(action, catalog)
+    if not (replacing or must_change or reader or edits):
         return None
-    return Update(action, fields, replacing, must_change, reader, if_match)
+    return Update(action, fields, replacing, must_change, reader, if_match, edits)
 
 
 def without_unsaid(step: Step, flow: Flow, given: Given, catalog: Catalog) -> Step:
     """The step, less the questions, defaults and look-ups for what its record already holds."""
-    if not (update := update_of(step.action, catalog)):
+    if not (update := update_of(step, catalog)):
         return step
     steps = {each.id: each for each in flow.steps}
     held = {port.key for port in update.fields if update.replaces} - update.naming
@@ -70,8 +76,9 @@ def without_unsaid(step: Step, flow: Flow, given: Given, catalog: Catalog) -> St
 
     def is_said(binding: Binding) -> bool:
         if not (source := steps.get(str(binding.step))):
-            return binding.source in (Source.UTTERANCE, Source.GIVEN)
-        is_asked_for = source.cue or source.action.writes or any(id == source.id for id, _ in given)
+            return binding.source in (Source.UTTERANCE, Source.GIVEN, Source.EARLIER)
+        is_asked_for = source.cue or source.operators or source.action.writes
+        is_asked_for = is_asked_for or any(id == source.id for id, _ in given)
         return bool(is_asked_for) or any(map(is_said, source.inputs))
 
     def stays(binding: Binding) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from rdflib import XSD
 
 from kgflow.catalog import Catalog
-from kgflow.catalog.replacing import listed_by, may_create, plain_name, shared_inputs
+from kgflow.catalog.replacing import listed_by, may_create, plain_name, reader_inputs
 from kgflow.core.action import Action, Port
 from kgflow.core.wire import Place, Wire
 from kgflow.errors import CallError, NeedsAnswer
@@ -17,7 +17,7 @@ from kgflow.execution.callers import HttpCaller, Inputs, Prepared
 from kgflow.execution.context import Context
 from kgflow.execution.failures import NotFoundError
 from kgflow.execution.paging import Pages
-from kgflow.execution.records import Current, current, place_of, without
+from kgflow.execution.records import Current, current, edited, place_of, without
 from kgflow.execution.replies import MissingError, read_field, read_output
 from kgflow.execution.updates import Update
 
@@ -57,8 +57,14 @@ class UpdateCaller(HttpCaller):
             raise self._nothing_to_change()
         record, etag = self._read(context, inputs)
         inputs = self._with_version(inputs, etag)
+        held = self._lists(record, inputs)
+        inputs = inputs | {
+            key: edited(old, inputs[key], update.edits[key]) for key, old in held.items()
+        }
         if not update.replaces:
-            return super().prepare(context, inputs)
+            is_same = len(held) == len(changing) and all(inputs[key] == held[key] for key in held)
+            unchanged = record if held and is_same and not has_options else None
+            return replace(super().prepare(context, inputs), before=held, unchanged=unchanged)
         if record is None:
             if not (update.reader or self._may_clear):
                 self._require_every_field(inputs)
@@ -94,23 +100,38 @@ class UpdateCaller(HttpCaller):
                 "Look at it, then resume or make the request again."
             ) from None
 
-    def without_version(self, inputs: Inputs) -> Inputs:
+    def as_said(self, inputs: Inputs) -> Inputs:
+        """Those of an earlier attempt, less what came from the record."""
         version = (self._update.if_match or IF_MATCH).key if self._reader else None
-        return {key: value for key, value in inputs.items() if key != version}
+        return {k: v for k, v in inputs.items() if k != version and k not in self._update.edits}
+
+    def _lists(self, record: Any, inputs: Inputs) -> dict[str, list[Any]]:
+        """What the lists that are edited hold now."""
+        if not (keys := [key for key in self._update.edits if key in inputs]):
+            return {}
+        now = current(record, self._update.fields, inputs, self._catalog, self.origin)
+        for key in keys:
+            if (
+                not now
+                or not isinstance(now.values.get(key, "") or [], list)
+                or key not in now.values
+            ):
+                raise CallError(
+                    f"No read says what '{key}' holds now, so the rest of it cannot be kept. Say "
+                    f'"set {key} to …" with the whole list.'
+                )
+        return {key: now.values[key] or [] for key in keys if now}
 
     def _read(self, context: Context, inputs: Inputs) -> tuple[Any, str]:
         """The reply that has the record, and its ETag. None where there is none to keep."""
         action, reader = self._update.action, self._update.reader
         if_match = self._update.if_match
-        is_known = not self._update.replaces and if_match and if_match.key in inputs
+        needs_record = self._update.replaces or self._update.edits
+        is_known = not needs_record and if_match and if_match.key in inputs
         if not reader or not self._reader or is_known:
             return None, ""
-        asked = {p.key: p.default for p in reader.inputs if not (p.optional or p.required)}
-        asked |= {
-            k: inputs[own] for k, own in shared_inputs(action, reader).items() if own in inputs
-        }
         try:
-            pages = self._reader.call(context, asked, {})
+            pages = self._reader.call(context, reader_inputs(action, reader, inputs), {})
         except CallError as error:
             if isinstance(error, NotFoundError) and may_create(action):
                 return None, ""

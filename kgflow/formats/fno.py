@@ -11,9 +11,12 @@ from rdflib.term import Node
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Port
 from kgflow.core.flow import Flow, Plan
+from kgflow.core.operators import Op
 from kgflow.core.step import Binding, Source, Step
 from kgflow.core.triples import flow_triples, literal
+from kgflow.errors import InputError
 from kgflow.formats.doubts import doubt_notes
+from kgflow.formats.text import operator_text
 from kgflow.namespace import KGF
 from kgflow.support.terms import to_rdflib
 
@@ -32,12 +35,16 @@ def to_fno(answer: Plan | Flow, catalog: Catalog) -> Graph:
     >>> graph = to_fno(kgflow.flows(catalog, goal="book_taxi", k=2), catalog)
     >>> len(list(graph.subjects(RDF.type, FNOC.Composition)))
     2
+
+    Raises:
+        InputError: a flow has an operator.
     """
     graph = Graph(bind_namespaces="core")
     for prefix, iri in {"dcterms": DCTERMS, "fno": FNO, "fnoc": FNOC, "kgf": KGF}.items():
         graph.bind(prefix, str(iri))
     plan = answer if isinstance(answer, Plan) else None
     for rank, flow in enumerate(answer.flows if isinstance(answer, Plan) else [answer], 1):
+        _refuse_operators(flow, rank)
         utterance = plan.utterance if plan else None
         first = next(flow_triples(flow, utterance))
         name = str(to_rdflib(first.subject))
@@ -45,6 +52,17 @@ def to_fno(answer: Plan | Flow, catalog: Catalog) -> Graph:
         composition = _Composition(graph, catalog, flow, name)
         composition.add(utterance, rank if plan else None)
     return graph
+
+
+def _refuse_operators(flow: Flow, rank: int) -> None:
+    """A composition only maps outputs to parameters, so it would be another flow."""
+    for step in flow.steps:
+        if operators := [each for each in step.operators if each.kind is not Op.SELECT]:
+            raise InputError(
+                f"Step {step} of flow {rank} has the operator "
+                f"'{operator_text(operators[0], step)}', and FnO has none that work on results. "
+                "Export it as Turtle or JSON, or carry it out with `kgflow run`."
+            )
 
 
 class _Composition:

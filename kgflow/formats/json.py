@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from kgflow.core.action import Action, Port
+from kgflow.core.fields import field_keys, field_path
 from kgflow.core.flow import Doubt, Flow, Plan
-from kgflow.core.step import Binding, Source, Step, field_keys, field_path
+from kgflow.core.step import Binding, Source, Step
 from kgflow.formats.operators import operators_json, read_operators
 from kgflow.formats.phrases import phrase_json, read_phrase
 

@@ -8,10 +8,11 @@ from rdflib.term import Node
 
 from kgflow.catalog import Catalog
 from kgflow.core.action import Action, Value
+from kgflow.core.fields import field_keys
 from kgflow.core.flow import Doubt, Flow
 from kgflow.core.operators import Op, Operator
 from kgflow.core.phrase import Phrase
-from kgflow.core.step import Binding, Source, Step, field_keys, step_id
+from kgflow.core.step import Binding, Source, Step, step_id
 from kgflow.core.triples import SOURCES
 from kgflow.errors import InputError
 from kgflow.namespace import KGF, local_name
@@ -89,7 +90,9 @@ class _Reader:
 
     def _operator(self, node: Node, steps: dict[Node, Step]) -> Operator:
         graph = self._graph
-        if not (kind := next((op for op in Op if (node, RDF.type, KGF[op.title()]) in graph), None)):
+        if not (
+            kind := next((op for op in Op if (node, RDF.type, KGF[op.title()]) in graph), None)
+        ):
             raise InputError(f"{node} is no known kind of operator. Upgrade kgflow.")
         stated, over = graph.value(node, KGF.value), graph.value(node, KGF.over)
         value = _plain(stated) if isinstance(stated, Literal) else None

@@ -1,14 +1,15 @@
 """Runs and their calls, as text and as JSON values."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.text import Text
 
-from kgflow.core.run import Call, Item, Outcome, Run
+from kgflow.core.run import Call, Outcome, Run
+from kgflow.errors import counted
 from kgflow.formats.json import Json, flow_json
-from kgflow.formats.text import doubt_lines, printable
+from kgflow.formats.text import printable
 
 _MARKS = {
     Outcome.DONE: ("✓", "green"),
@@ -16,6 +17,7 @@ _MARKS = {
     Outcome.FAILED: ("✗", "red"),
     Outcome.UNKNOWN: ("?", "red"),
     Outcome.NOT_SENT: ("–", "yellow"),
+    Outcome.SKIPPED: ("–", "yellow"),
 }
 
 
@@ -26,60 +28,11 @@ def run_json(run: Run) -> Json:
     flow = flow_json(run.flow)
     return answer | {
         "doubts": flow["doubts"],
+        "answer": run.answer,
+        "complete": all(call.complete for call in run.results),
         "flow": flow,
         "calls": list(map(_call_json, run.calls)),
     }
-
-
-def results_text(run: Run) -> Text:
-    """What the calls that were asked for gave, a result a line."""
-    lines: list[Text] = []
-    for call in (each for each in run.results if each.outcome is Outcome.DONE or each.wrote):
-        lines += _result_lines(call)
-    # Those of a flow that writes were shown before it ran.
-    return Text("\n").join(lines if run.flow.writes else [*lines, *doubt_lines(run.flow)])
-
-
-def _result_lines(call: Call) -> Iterator[Text]:
-    items = _items(call)
-    if call.unchanged:
-        yield Text("It has these values already, so nothing was sent.")
-    if call.outcome is Outcome.ACCEPTED:
-        yield Text("Accepted. The server has not finished it yet.")
-    elif not items:
-        yield Text("Done." if call.writes else "Nothing was found.")
-    yield from (Text(printable(item.label)) for item in items)
-    if len(items) == 1 and call.target and not call.writes:
-        yield from _members(items[0].value)
-    if call.location:
-        yield Text(f"Location: {printable(call.location)}")
-    if call.etag and not call.writes:
-        yield Text(f"ETag: {printable(call.etag)}", "dim")
-    if not call.complete:
-        yield Text("These may not be all, or not just what you named.", "dim")
-
-
-def _members(record: Any) -> Iterator[Text]:
-    """A lone record in full, since any of it may be what was asked."""
-    shown = (
-        {k: v for k, v in record.items() if v not in (None, "", [], {})}
-        if isinstance(record, dict)
-        else {}
-    )
-    width = max(map(len, shown), default=0)
-    for key, value in shown.items():
-        parts = value if isinstance(value, list) else [value]
-        text = "; ".join(map(_brief, parts))
-        yield Text.assemble((f"  {printable(key):{width}}  ", "dim"), printable(text))
-
-
-def _brief(value: Any) -> str:
-    if isinstance(value, dict):
-        names = (
-            each for key, each in value.items() if key.lower().endswith(("name", "title")) and each
-        )
-        return str(next(names, None) or json.dumps(value, ensure_ascii=False))
-    return " ".join(value.split()) if isinstance(value, str) else json.dumps(value)
 
 
 def call_line(call: Call, *, is_goal: bool) -> Text:
@@ -87,10 +40,12 @@ def call_line(call: Call, *, is_goal: bool) -> Text:
     line = Text.assemble(_MARKS[call.outcome], " ", _title(call))
     if call.outcome is Outcome.ACCEPTED:
         line.append(f": accepted, and not {'finished' if call.writes else 'ready'}", "dim")
+    elif call.outcome is Outcome.SKIPPED:
+        line.append(f": skipped, as {printable(call.found or 'it is done already')}", "dim")
     elif call.unchanged:
         line.append(": nothing to change", "dim")
     elif call.outcome is Outcome.DONE and not call.writes and not is_goal:
-        items = _items(call)
+        items = call.items
         found = items[0].label if len(items) == 1 else f"{len(items) or 'no'} results"
         line.append(f": {printable(found)}", "dim")
     return line
@@ -98,16 +53,43 @@ def call_line(call: Call, *, is_goal: bool) -> Text:
 
 def preview(call: Call) -> Text:
     """Every value that a call would send. Nothing is cut short, since consent rests on it."""
-    target = f"  {printable(call.target)}" if call.target else ""
-    lines = [Text.assemble(_title(call), (target, "dim"))]
+    return Text("\n").join([_heading(call), *_table(_rows(call))])
+
+
+def preview_of_all(calls: Sequence[Call]) -> Text:
+    """For a write that repeats: what all the calls share, and then each with the rest."""
+    rows = list(map(_rows, calls))
+    shared = [row for row in rows[0] if all(row in each for each in rows)]
+    step = calls[0].step
+    count = counted(len(calls), "write")
+    lines = [Text.assemble((step.origin, "cyan"), f" {printable(step.action.label)}: {count}")]
+    lines += _table(shared)
+    for call, own in zip(calls, rows, strict=True):
+        lines.append(
+            Text.assemble("   ", (call.step.id, "cyan"), (f"  {printable(call.target)}", "dim"))
+        )
+        lines += _table([row for row in own if row not in shared])
+    return Text("\n").join(lines)
+
+
+def _heading(call: Call) -> Text:
+    return Text.assemble(
+        _title(call), (f"  {printable(call.target)}" if call.target else "", "dim")
+    )
+
+
+def _rows(call: Call) -> list[tuple[str, list[str]]]:
     rows = [(key, _input_lines(call, key)) for key in call.inputs]
     rows += [(key, [f"{_exactly(value)} (kept)"]) for key, value in _leaves(call.kept)]
+    return [*rows, ("since", [call.found])] if call.found else rows
+
+
+def _table(rows: Sequence[tuple[str, list[str]]]) -> Iterator[Text]:
     width = max((len(key) for key, _ in rows), default=0)
     for key, shown in rows:
         for number, line in enumerate(shown):
             name = f"     {printable(key) * (number == 0):{width}}  "
-            lines.append(Text.assemble((name, "dim"), printable(line)))
-    return Text("\n").join(lines)
+            yield Text.assemble((name, "dim"), printable(line))
 
 
 def _input_lines(call: Call, key: str) -> list[str]:
@@ -151,12 +133,9 @@ def _title(call: Call) -> Text:
     return Text.assemble((call.step.id, "cyan"), " ", printable(call.step.action.label))
 
 
-def _items(call: Call) -> list[Item]:
-    return [item for items in call.outputs.values() for item in items]
-
-
 def _call_json(call: Call) -> Json:
-    answer: Json = {"step": call.step.id, "action": str(call.step.action.iri)}
+    answer: Json = {"step": call.step.origin, "action": str(call.step.action.iri)}
+    answer |= {"item": call.step.item} if call.step.item else {}
     answer |= {"http": call.target} if call.target else {}
     answer |= {"writes": call.writes, "inputs": dict(call.inputs), "outcome": call.outcome.value}
     answer["outputs"] = {key: [item.value for item in items] for key, items in call.outputs.items()}
@@ -166,4 +145,5 @@ def _call_json(call: Call) -> Json:
         "unchanged": call.unchanged,
     }
     extras |= {"location": call.location, "etag": call.etag, "error": call.error}
+    extras |= {"found": call.found}
     return answer | {"complete": call.complete} | {k: v for k, v in extras.items() if v}

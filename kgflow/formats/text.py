@@ -37,7 +37,7 @@ def source_text(binding: Binding) -> str:
     """Where a value comes from, in a few words."""
     if binding.source is Source.EARLIER:
         said = f'"{binding.phrase.text}"' if binding.phrase else "as before"
-        return f"{said} = {binding.value}" + (f" ({binding.label})" if binding.label else "")
+        return f"{said} = {binding.label or binding.value}"
     if binding.phrase:
         said = f'"{binding.phrase.text}"'
         if binding.value is None:

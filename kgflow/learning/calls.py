@@ -9,6 +9,8 @@ from typing import Any
 
 from kgflow.catalog import Catalog
 from kgflow.core.flow import Flow, Plan, Status
+from kgflow.core.operators import Op
+from kgflow.core.step import Binding, Source
 from kgflow.errors import InputError, did_you_mean
 from kgflow.learning.values import Expected, read_value
 from kgflow.networks.examples import FORM, Example, checked_text, example_reader
@@ -22,6 +24,7 @@ _OPERATORS = {
     "order": "sort its results",
     "count": "count its results",
 }
+_KINDS = {"each": Op.EACH, "filter": Op.WHERE, "order": Op.ORDER, "count": Op.REDUCE}
 _NEEDS = (*_OPERATORS, "two")  # two goals already show in the calls
 
 
@@ -50,11 +53,15 @@ class Solved:
         if not self.has_calls_of(flow):
             return ["These are not the right calls."]
         bindings = [binding for step in flow.steps for binding in step.inputs]
+        tests = (each for step in flow.steps for each in step.having(Op.WHERE))
+        said = [*bindings, *(Binding("", Source.UTTERANCE, each.phrase) for each in tests)]
         keyed = self.solutions[0][-1] in _calls(flow)  # the keys are those of the first solution
-        wrong = [v.fault(bindings) for v in self.values if not v.is_among(bindings, keyed=keyed)]
-        # A flow has no operators of its own, but a call's parameter may sort.
+        wrong = [v.fault(bindings) for v in self.values if not v.is_among(said, keyed=keyed)]
+        # A call's own parameter may sort in place of the operator.
         sorts = any(re.search("sort|order", each.key.casefold()) for each in bindings)
-        lacking = [each for each in self.operators if not (each == "order" and sorts)]
+        has = {each.kind for step in flow.steps for each in step.operators}
+        has |= {Op.ORDER} if sorts else set()
+        lacking = [each for each in self.operators if _KINDS[each] not in has]
         return wrong + [f"It should {_OPERATORS[each]}." for each in lacking]
 
 

@@ -11,8 +11,8 @@ from kgflow.learning.ratings import RIGHT, RIGHT_GOAL, Ratings
 from kgflow.networks.examples import Example
 from kgflow.networks.grading import readings
 from kgflow.nlu.splitting import NEGATED
+from kgflow.planning.clauses import steps_by_goal
 from kgflow.planning.planner import Planner
-from kgflow.planning.ranking import steps_by_goal
 from kgflow.support.markup import Mark
 from kgflow.text.parsers import Kind, kind_of
 
@@ -76,7 +76,8 @@ def _examples(planner: Planner, rated: Ratings) -> Iterator[Example]:
 
 def _marks(flow: Flow, catalog: Catalog) -> Iterator[Mark]:
     values = {each.phrase: each.value for step in flow.steps for each in step.inputs}
-    for phrase, slot in readings(flow, catalog):
+    operators = {each.phrase for step in flow.steps for each in step.operators}
+    for phrase, slot in (each for each in readings(flow, catalog) if each[0] not in operators):
         name = slot.name
         if port := slot.port:
             name = ".".join(filter(None, (slot.role, slot.action.name, port.key)))

@@ -128,7 +128,7 @@ class Operands:
         likeness = (text.states @ vector).numpy()
         whole = [*site.place, *(likeness[each].max(initial=0) for each in (before, inside, after))]
         whole += [not noun.isdisjoint(stems[each]) for each in (before, after)]
-        columns = [table.traits, spelling, 3 * meaning, np.tile(whole, (len(best), 1))]
+        columns = [table.traits, np.array(spelling), 3 * meaning, np.tile(whole, (len(best), 1))]
         return torch.from_numpy(np.hstack(columns, dtype=np.float32))
 
     def _action_for(self, label: Label, step: Step, steps: Sequence[Step]) -> Action | None:
@@ -190,7 +190,9 @@ class Operands:
             yield Operand()
         if label is Label.WHERE and action.http and not is_goal:  # the tagger reads a goal's own
             known = {roots(port.key) for port in attributes}
-            yield from (e for e in inputs if e.port and e.port.optional and roots(e.key) not in known)
+            yield from (
+                e for e in inputs if e.port and e.port.optional and roots(e.key) not in known
+            )
 
     def _choices(self, port: Port, action: Action) -> Sequence[Value]:
         """What a state may be is often said only by the parameter that filters by it."""

@@ -123,7 +123,9 @@ class OperatorTagger(nn.Module):
         """`states` has that of the span for each operand, or one for all."""
         query, own = self.query(states).split(_JOINT, -1)
         names = self.names(dropout(vectors, 0.2, self.training) * vectors.shape[-1] ** 0.5)
-        joint = self.joint(torch.cat([own + self.features(features) + names / 2, query * names], -1))
+        joint = self.joint(
+            torch.cat([own + self.features(features) + names / 2, query * names], -1)
+        )
         logits = self.verdicts(torch.cat([joint, features], -1))
         fit, ways, given = logits.split([1, len(WAYS), len(Given)], -1)
         return Pointed(fit[..., 0] + (query * names).sum(-1) / _JOINT**0.5, ways, given)
@@ -161,7 +163,9 @@ class OperatorTagger(nn.Module):
         hidden = torch.cat([fits.masked_fill(right, -1e9), none[:, None]], 1).log_softmax(1)
         loss -= _HIDDEN_OPERAND * hidden[:, -1].sum()
         is_right = torch.cat([each.right for each in answers])
-        ways, given, cut = (torch.stack(part) for part in zip(*(a[-3:] for a in answers), strict=True))
+        ways, given, cut = (
+            torch.stack(part) for part in zip(*(a[-3:] for a in answers), strict=True)
+        )
         loss += any_of(pointed.ways[is_right], ways[owners[is_right]]).sum()
         loss += any_of(pointed.given[is_right], given[owners[is_right]]).sum()
         return loss + any_of(cuts, cut).sum()

@@ -18,7 +18,7 @@ from kgflow.networks.encoders import Vectors
 from kgflow.networks.loops import Schedule, any_of, fit
 from kgflow.support.progress import Progress
 
-WORD, ENTITY, ACTION, WHOLE = 26, 27, 13, 28
+WORD, ENTITY, ACTION, WHOLE = 27, 27, 13, 35
 """How many features each has."""
 _HIDDEN = 16
 _SCHEDULE = Schedule(epochs=6, rate=6e-3, batch=32)

@@ -66,7 +66,7 @@ class Completion:
         return _BLANK * start + self.text.sentence[start:end]
 
     def _kind(self, mention: Mention) -> Kind:
-        slot = _likeliest(mention)
+        slot = mention.likeliest
         if slot is None:
             return Kind.TEXT
         return kind_of(slot.port, self.catalog.types[slot.subject]) if slot.port else Kind.CUE
@@ -77,7 +77,7 @@ class Completion:
         """Those that take words, and those of currencies, which share an amount's."""
         inputs = {s.port: self.catalog.types[s.subject] for s in slots if s.port}
         sentence = _blanked(self._clause, list(self._verbatim(mentions)))
-        likeliest = filter(None, map(_likeliest, mentions))
+        likeliest = filter(None, (each.likeliest for each in mentions))
         repeats = any(s.port in inputs and claims.is_recurrence(inputs[s.port]) for s in likeliest)
         found = list(claims.recurrence_claims(sentence, inputs, repeats=repeats))
         sentence = _blanked(sentence, [claim.said.phrase for claim in found])
@@ -91,7 +91,7 @@ class Completion:
         """Quotations, messages and what a look-up takes: no value in them is the goal's."""
         yield from (excerpt(self.text.sentence, *span) for span in quoted_spans(self.text.sentence))
         for mention in mentions:
-            slot = _likeliest(mention)
+            slot = mention.likeliest
             if slot and slot.role and self._kind(mention) in WORKED_OUT:
                 yield mention.phrase
             elif slot and self._kind(mention) is Kind.TEXT and mention.ignored > 0:
@@ -198,10 +198,6 @@ class Completion:
 def clock_for(text: Text, type: Type, now: datetime) -> Clock:
     opening = {plain(word.text) for word in text.words[:4]}
     return Clock(now, past=type.past or not opening.isdisjoint(("did", "was", "were")))
-
-
-def _likeliest(mention: Mention) -> Slot | None:
-    return min(mention.readings, key=lambda slot: mention.readings[slot].cost, default=None)
 
 
 def _blanked(sentence: str, phrases: Sequence[Phrase]) -> str:

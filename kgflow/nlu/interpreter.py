@@ -3,18 +3,20 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 
 import torch
 
 from kgflow.core.action import Action
 from kgflow.core.flow import LeftOut
 from kgflow.networks.model import Model
+from kgflow.networks.operands import Operands
 from kgflow.networks.retriever import Reading
 from kgflow.networks.text import Batch, Text
 from kgflow.nlu.clauses import is_negated, may_start_clause
 from kgflow.nlu.intents import Intent, IntentFinder
 from kgflow.nlu.lookups import LookupCosts
+from kgflow.nlu.operators import ClauseOperators
 from kgflow.nlu.requests import Request
 from kgflow.nlu.splitting import find_clauses
 from kgflow.nlu.tagging import Tagging
@@ -34,6 +36,10 @@ class Interpreter:
         self.lookups = LookupCosts(space.catalog, model.networks.linker)
         self._featurizer, self._splitter = model.featurizer, model.networks.splitter
         self._tagging = Tagging(model, self.lessons, space)
+        operands = Operands(space.catalog, model.featurizer)
+        self._operators = partial(
+            ClauseOperators, model.networks.operators, operands, space.catalog
+        )
 
     def intent(self, text: Text, among: Collection[Action] = ()) -> Intent:
         """Of a text as one request."""
@@ -70,12 +76,14 @@ class Interpreter:
     def interpretations(self, clauses: Sequence[Intent], now: datetime) -> list[list[Request]]:
         """The likeliest goal for each clause, and then those that differ from that in one."""
         lookups = list(map(self.lookups.of, clauses))
+        operators = [self._operators(each.text, now) for each in clauses]
 
         def request(number: int, rank: int) -> Request:
             intent = clauses[number]
             goal, probability = intent.goals[rank]
             mentions = self._tagging.mentions(intent, goal, now, number)
-            return Request(intent, goal, probability, mentions, lookups[number])
+            mentions = list(map(operators[number].yielding, mentions))
+            return Request(intent, goal, probability, mentions, lookups[number], operators[number])
 
         best = [request(number, 0) for number in range(len(clauses))]
         rivals = sorted(

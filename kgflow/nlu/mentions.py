@@ -17,6 +17,7 @@ from kgflow.networks.encoders import Vectors
 from kgflow.networks.profiles import Profile, takes_several
 from kgflow.networks.text import Text
 from kgflow.nlu.completion import clock_for
+from kgflow.nlu.enumerations import with_enumerations
 from kgflow.nlu.spans import DOUBTFUL, Span, Spans
 from kgflow.text import parsers
 from kgflow.text.claims import ends_recurrence
@@ -54,7 +55,8 @@ class MentionReader:
     def mentions(self, goal: int) -> list[Mention]:
         spans = self._spans.find()
         found = (self._mention(s, goal) for s in spans if not self._spans.only_qualifies(s, spans))
-        return _without_excess([mention for mention in found if mention])
+        said = with_enumerations(list(filter(None, found)), self._text.sentence, self._catalog)
+        return _without_excess(said)
 
     def _mention(self, span: Span, goal: int) -> Mention | None:
         likelihoods = self._directed(self._spans.in_slot[slice(*span)].mean(0), span[0])
@@ -150,10 +152,9 @@ def _without_excess(mentions: list[Mention]) -> list[Mention]:
 
     Search would otherwise try every way to share out the mentions of a rambling utterance.
     """
-    distinct: dict[tuple[str, Slot], Mention] = {}
+    distinct: dict[tuple[str, Slot | None], Mention] = {}
     for mention in mentions:
-        likeliest = min(mention.readings, key=lambda slot: mention.readings[slot].cost)
-        distinct.setdefault((mention.phrase.text.casefold(), likeliest), mention)
+        distinct.setdefault((mention.phrase.text.casefold(), mention.likeliest), mention)
     gains = defaultdict(list)
     for number, mention in enumerate(distinct.values()):
         for slot, reading in mention.readings.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kgflow.core.action import Action
 from kgflow.core.mention import Mention
 from kgflow.nlu.intents import Intent
+from kgflow.nlu.operators import ClauseOperators
 from kgflow.search.problem import Lookups
 
 
@@ -18,3 +19,4 @@ class Request:
     probability: float
     mentions: Sequence[Mention]
     lookups: Lookups
+    operators: ClauseOperators

@@ -24,6 +24,7 @@ _LEADS_TIME = {"next", "this", "last", "past", "coming"}
 _TRAILS_TIME = re.compile(r"o'clock|[ap]\.? ?m\.?|ago")
 _LINKS_TIMES = {"at", "on", "in", "the", "of", "from", "to", "and", "this", "until", "-", ","}
 _LINKS_ITEMS = {"and", "&", ","}
+_ID = re.compile(r"#?\d+")
 _PROSE = 4
 """A value of this many words is a sentence, and not a name."""
 _TO_THE_END = 12
@@ -142,7 +143,12 @@ class Spans:
     def _items(self, span: Span) -> Iterator[Span]:
         """ "Ana and Ben" is two values, where the slot takes several."""
         start, end = span
-        if takes_several(self._profile.tags[self.likeliest(span)].slot) and self._is_list(span):
+        items = [word for word in self.words[start:end] if word not in _LINKS_ITEMS]
+        are_ids = self.kind(span) in (Kind.IDENTIFIER, Kind.NUMBER) and all(
+            map(_ID.fullmatch, items)
+        )
+        slot = self._profile.tags[self.likeliest(span)].slot
+        if are_ids or (takes_several(slot) and self._is_list(span)):
             for word in range(*span):
                 if self.words[word] in _LINKS_ITEMS:
                     if word > start:

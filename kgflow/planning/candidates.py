@@ -6,8 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from kgflow.core.flow import Flow
+from kgflow.core.step import Step
+from kgflow.nlu.operators import Placed
 from kgflow.nlu.requests import Request
 from kgflow.planning.composition import Composer
+from kgflow.planning.operating import operated
 from kgflow.planning.ordering import in_said_order
 from kgflow.search.best_first import TIMEOUT
 from kgflow.search.given import types_of
@@ -23,6 +26,7 @@ class Candidates:
     Attributes:
         search: it says why, where there is no flow.
         first: the cheapest few, which the ranker weighs against those of other interpretations.
+        placed: for the steps of each flow, the operators' mentions that it takes.
     """
 
     def __init__(
@@ -35,18 +39,21 @@ class Candidates:
         ceiling: float = math.inf,
     ) -> None:
         catalog = composer.space.catalog
+        wants_lists = any(each.operators.call_for_a_list(each.goal) for each in requests)
         problem = Problem(
-            Costs.for_utterances(catalog),
+            Costs.for_utterances(catalog, wants_lists=wants_lists),
             tuple(each.goal for each in requests),
             have=tuple(type for each in requests for type in types_of(given, each.goal, catalog)),
             mentions=tuple(mention for each in requests for mention in each.mentions),
             lookups=tuple(each.lookups for each in requests),
+            wants_lists=wants_lists,
             ceiling=ceiling,
         )
-        self.requests, self._count = requests, count
+        self.requests, self._count, self._catalog = requests, count, catalog
+        self.placed: dict[tuple[Step, ...], list[Placed]] = {}
         self._flows = self._found(composer, problem, timeout)
         self.search = composer.search(replace(problem, effort=_EFFORT * count), timeout)
-        self.first = list(map(in_said_order, islice(self.search, count)))
+        self.first = list(map(self._finished, islice(self.search, count)))
         if not self.first and ceiling == math.inf:
             self.first = list(islice(self._flows, count))
 
@@ -56,13 +63,18 @@ class Candidates:
         while flows := list(islice(fresh, self._count)):
             yield flows
 
+    def _finished(self, found: Flow) -> Flow:
+        flow, placed = operated(in_said_order(found), self.requests, self._catalog)
+        self.placed[flow.steps] = placed
+        return flow
+
     def _found(self, composer: Composer, problem: Problem, timeout: float) -> Iterator[Flow]:
         """Where the likeliest look-ups lead nowhere, all are tried, so that no flow is missed."""
         for each in (problem, replace(problem, lookups=())):
             search, flow = composer.search(each, timeout), None
             for flow in search:
                 self.search.budget.cut |= search.budget.cut
-                yield in_said_order(flow)
+                yield self._finished(flow)
             self.search.budget.cut |= search.budget.cut
             if flow or search.budget.cut:
                 return

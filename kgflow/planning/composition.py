@@ -102,6 +102,10 @@ class Composer:
         search = self.search(Problem(FOR_GOALS, (action,), have=had, mentions=mentions), timeout)
         return self.sift(search, map(as_given, search) if keys else search, k)
 
+    def check(self, flow: Flow, utterance: str | None = None) -> Dropped | None:
+        """Why a flow is dropped, or None where it conforms."""
+        return self._rules.check(flow, utterance)
+
     def search(self, problem: Problem, timeout: float = TIMEOUT) -> Enumeration:
         if not timeout > 0:
             raise InputError(f"The timeout is {timeout}. Give a number of seconds above 0.")

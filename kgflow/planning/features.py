@@ -9,12 +9,14 @@ from kgflow.catalog import Catalog
 from kgflow.core.action import Action
 from kgflow.core.step import Binding, Source, Step
 from kgflow.networks.encoders import Vectors
+from kgflow.networks.operands import Label
 from kgflow.networks.ranker import ENTITY, Features
 from kgflow.networks.retriever import GOAL, LOOKUP, Part
+from kgflow.nlu.operators import Placed
 from kgflow.nlu.requests import Request
 from kgflow.text.parsers import Kind, kind_of
 
-_VALUE, _NAME, _CHOICE = range(3)
+_VALUE, _NAME, _CHOICE, _OPERATOR = range(4)
 """What a flow takes a word for. A cue counts as a choice."""
 
 
@@ -28,22 +30,47 @@ class FlowFeatures:
         words = [self._matches.parts, 3 * self._matches.weights, self._text.shapes.numpy()]
         self._words = np.hstack(words)
 
-    def of(self, steps: Sequence[Step], score: float, gap: float) -> Features:
+    def of(
+        self, steps: Sequence[Step], placed: Sequence[Placed], score: float, gap: float
+    ) -> Features:
         """`score` is the search's, and `gap` is how far that is below the goal's best flow."""
-        read = np.zeros((len(self._text.words), 3), np.float32)
+        read = np.zeros((len(self._text.words), 4), np.float32)
         rows = self._matches.of([step.action for step in steps])
         by_id = {step.id: step for step in steps}
-        entities = [self._entity(step, b, by_id, read) for step in steps for b in step.inputs]
+        entities = [self._entity(step, b, by_id, read) for step, b in _own_bindings(steps)]
         for cue in filter(None, (step.cue for step in steps)):
             read[self._text.covered(cue.start, cue.end), _CHOICE] = 1
+        for words in (each.mention.words for each in placed):
+            read[words.start : words.stop, _OPERATOR] = 1
         covers = np.stack([rows[-1, 2:], rows[:-1, 2:].max(0, initial=0)], 1)
         actions = [self._action(step, row) for step, row in zip(steps, rows, strict=True)]
+        whole = self._whole(steps, score, gap, read.max(1), covers)
         return Features(
             np.hstack([self._words, read, covers], dtype=np.float32),
             np.array([[0] * ENTITY, *entities], np.float32),
             np.array(actions, np.float32),
-            np.array(self._whole(steps, score, gap, read.max(1), covers), np.float32),
+            np.array([*whole, *self._operators(steps, placed, read)], np.float32),
         )
+
+    def _operators(
+        self, steps: Sequence[Step], placed: Sequence[Placed], read: Vectors
+    ) -> list[float]:
+        taken = {each.mention for each in placed}
+        rest = [each for each in self._request.operators.mentions if each not in taken]
+        rest = [each for each in rest if each.label is not Label.FIELD]
+        shares = [(e.probability, read[e.words.start : e.words.stop].max(1).mean()) for e in rest]
+        fields = [each for each in placed if each.mention.label is Label.FIELD]
+        sure = [each.probability for each in placed if each not in fields]
+        features = {
+            "operators that are placed": min(len(sure), 3) / 2,
+            "how sure they are": sum(map(_log, sure)) / 2,
+            "the least sure": min(sure, default=1.0),
+            "those whose words are read as values": sum(p * (share > 0) for p, share in shares),
+            "those that are left out": sum(p * (1 - share) for p, share in shares),
+            "the field that is asked for": max((each.probability for each in fields), default=0),
+            "it repeats": steps[-1].each is not None,
+        }
+        return list(features.values())
 
     def _entity(
         self, step: Step, binding: Binding, steps: dict[str, Step], read: Vectors
@@ -96,7 +123,8 @@ class FlowFeatures:
         asked = [step.action.input(b.key) for step, b in bindings if b.source is Source.USER]
         phrases = {each.phrase for _, each in bindings} | {step.cue for step in steps}
         ignored = [each.ignored for each in request.mentions if each.phrase not in phrases]
-        options = sum(goal.action.input(each.key).optional for each in goal.inputs)
+        said = {each.key for each in goal.inputs if each.source is not Source.DEFAULT}
+        options = sum(goal.action.input(key).optional for key in said)
         unread = self._matches.parts[~read.astype(bool)]
         features = {
             "the goal's log probability": _log(request.probability) / 3,
@@ -128,9 +156,23 @@ class FlowFeatures:
         return [*features.values(), *unread[:, 1:].max(0, initial=0)]
 
 
+def _own_bindings(steps: Sequence[Step]) -> list[tuple[Step, Binding]]:
+    """Without the options that only widen or sort a list."""
+    bindings = ((step, each) for step in steps for each in step.inputs)
+    return [
+        (step, each)
+        for step, each in bindings
+        if each.source is not Source.DEFAULT or step.action.input(each.key).default is not None
+    ]
+
+
 def _is_unnamed(step: Step) -> bool:
     picks = {port.key for port in step.action.inputs if port.wire.picks}
-    return bool(picks) and picks.isdisjoint(binding.key for binding in step.inputs)
+    return (
+        bool(picks)
+        and not step.operators
+        and picks.isdisjoint(binding.key for binding in step.inputs)
+    )
 
 
 def _edits(action: Action) -> bool:

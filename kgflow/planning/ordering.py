@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from kgflow.core.flow import Flow
+from kgflow.core.operators import Op
 from kgflow.core.step import Step, step_id
 
 
@@ -31,4 +32,8 @@ def in_said_order(flow: Flow) -> Flow:
 
 def _renamed(step: Step, ids: dict[str, str]) -> Step:
     inputs = (replace(each, step=ids[each.step]) if each.step else each for each in step.inputs)
-    return replace(step, id=ids[step.id], inputs=tuple(inputs))
+    operators = (
+        replace(each, value=ids[str(each.value)]) if each.kind is Op.EACH else each
+        for each in step.operators
+    )
+    return replace(step, id=ids[step.id], inputs=tuple(inputs), operators=tuple(operators))

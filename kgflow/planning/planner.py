@@ -107,12 +107,11 @@ class Planner:
             return _declined(utterance, [OUT_OF_SCOPE])
         plan = self._sifted(ranking, k, utterance)
         plain = [word for each in clauses for word in each.plain_words]
-        flows = [
-            self._doubter.doubted(
-                flow, utterance, Belief(ranking.confidence[flow.steps], plain), given
-            )
-            for flow in plan.flows
+        beliefs = [
+            Belief(ranking.confidence[f.steps], plain, ranking.placed[f.steps]) for f in plan.flows
         ]
+        pairs = zip(plan.flows, beliefs, strict=True)
+        flows = [self._doubter.doubted(flow, utterance, belief, given) for flow, belief in pairs]
         unread = _unread(flows[0], ranking.order[0]) if flows else ()
         return replace(plan, flows=tuple(flows), left_out=(*declined, *unread))
 

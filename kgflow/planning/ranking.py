@@ -1,5 +1,6 @@
 """The order of an utterance's flows across its goals, and how sure the ranker is of each."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,13 +8,13 @@ import torch
 from torch import Tensor
 
 from kgflow.catalog import Catalog
-from kgflow.core.action import Action
 from kgflow.core.flow import Flow
 from kgflow.core.step import Step
 from kgflow.networks.model import Model
 from kgflow.networks.ranker import Features
 from kgflow.nlu.requests import Request
 from kgflow.planning.candidates import Candidates
+from kgflow.planning.clauses import steps_by_goal
 from kgflow.planning.features import FlowFeatures
 
 _TAUGHT = 10.0
@@ -27,11 +28,13 @@ class Ranking:
         order: the candidates that have flows, by their best.
         out_of_scope: the probability that no flow is meant.
         confidence: for the steps of each flow that is ranked, that it is fully right.
+        placed: for those too, the operators' mentions that it takes.
     """
 
     def __init__(self, model: Model, catalog: Catalog, candidates: Sequence[Candidates]) -> None:
         self._model, self._catalog = model, catalog
         self.confidence: dict[tuple[Step, ...], float] = {}
+        self.placed = ChainMap(*(each.placed for each in candidates))
         self._total: Tensor | None = None
         pool = [(each, flow) for each in candidates for flow in each.first]
         flows, self.out_of_scope = self._scored(pool)
@@ -90,19 +93,11 @@ def pool_features(
             if id(request) not in readers:
                 is_trained = request.goal.iri in model.actions
                 readers[id(request)] = FlowFeatures(catalog, request, is_trained=is_trained)
-            features.append(readers[id(request)].of(steps, flow.score / count, gap / count))
+            placed = [
+                e for e in candidates.placed[flow.steps] if e.mention in request.operators.mentions
+            ]
+            features.append(readers[id(request)].of(steps, placed, flow.score / count, gap / count))
     return features
-
-
-def steps_by_goal(flow: Flow, goals: Sequence[Action]) -> list[list[Step]]:
-    """Each goal's step, with the steps since the goal before it."""
-    parts: list[list[Step]] = [[]]
-    for step in flow.steps:
-        parts[-1].append(step)
-        is_next_goal = step.action == goals[len(parts) - 1]
-        if is_next_goal and len(parts) < len(goals):
-            parts.append([])
-    return parts
 
 
 def _by_request(requests: Sequence[Request], flow: Flow) -> Iterator[tuple[Request, list[Step]]]:

@@ -27,9 +27,10 @@ class Costs:
     """For a call, or a use of its result, that nothing in the utterance points to."""
 
     @classmethod
-    def for_utterances(cls, catalog: Catalog) -> "Costs":
+    def for_utterances(cls, catalog: Catalog, *, wants_lists: bool = False) -> "Costs":
         """However dear an action is, calling it costs less than ignoring what was said."""
-        return cls(call=0.15 / max(1, catalog.cost_range[1]), ask=0.1, link=0.09, guess=2.0)
+        call = 0.15 / max(1, catalog.cost_range[1])
+        return cls(call=call, ask=0.1, link=0.09, guess=0.5 if wants_lists else 2.0)
 
     def calling(self, action: Action, *, cued: bool = False) -> float:
         """A helper that needs nothing picks its result by itself, so it must be called for."""
@@ -62,6 +63,8 @@ class Problem:
     mentions: tuple[Mention, ...] = ()
     lookups: tuple[Lookups, ...] = ()
     """For each goal. With them only the likeliest few are tried, beside every helper."""
+    wants_lists: bool = False
+    """Whether words such as "all" and "newest" call for a look-up that has no name to find."""
     ceiling: float = math.inf
     """No flow for a goal that costs more is wanted."""
     effort: float = math.inf

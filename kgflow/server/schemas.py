@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kgflow.core.action import Value
 from kgflow.core.flow import Status
+from kgflow.core.operators import Test
 from kgflow.core.step import Source
 
 MAX_FLOWS = 100
@@ -67,6 +68,26 @@ class Binding(_Strict):
     output: str | None = None
     field: str | None = None
     type: str | None = None
+    label: str | None = None
+
+
+class OnField(_Strict):
+    field: str | None
+    text: str | None = None
+    span: Span | None = None
+
+
+class Condition(OnField):
+    op: Test
+    value: Value | None
+
+
+class Order(OnField):
+    descending: bool
+
+
+class Reduction(OnField):
+    op: Literal["count", "sum", "mean", "min", "max"]
 
 
 class Step(_Strict):
@@ -76,6 +97,17 @@ class Step(_Strict):
     writes: bool | None = None
     cue: Phrase | None = None
     inputs: list[Binding]
+    where: list[Condition] | None = None
+    order: Order | None = None
+    skip: int | None = None
+    take: int | None = None
+    reduce: Reduction | None = None
+    select: list[OnField] | None = None
+    each: str | None = None
+    only_if: list[Condition] | None = Field(None, alias="if")
+    add: list[OnField] | None = None
+    remove: list[OnField] | None = None
+    words: dict[str, Phrase] | None = None
 
 
 class Doubt(_Strict):

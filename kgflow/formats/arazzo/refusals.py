@@ -6,9 +6,11 @@ from typing import Any
 from kgflow.catalog import Catalog
 from kgflow.catalog.replacing import body_inputs, replaces
 from kgflow.core.action import Port
+from kgflow.core.operators import Op
 from kgflow.core.step import Source, Step
 from kgflow.core.wire import Http
 from kgflow.errors import InputError
+from kgflow.formats.text import operator_text
 
 SEGMENT = r"^(?!\.\.?$)[^/\\?#%{}]+$"
 """What stays one segment of a path unencoded, which is how arazzo-runner sends it."""
@@ -17,7 +19,7 @@ _RUN_IT = "Carry it out with `kgflow run`."
 
 
 def refusal(step: Step, fault: str, remedy: str = _RUN_IT) -> InputError:
-    return InputError(f"Step {step.id} ({step.action.label}) {fault} {remedy}")
+    return InputError(f"Step {step} {fault} {remedy}")
 
 
 def check_step(step: Step, catalog: Catalog) -> None:
@@ -32,6 +34,12 @@ def check_step(step: Step, catalog: Catalog) -> None:
             "is no imported OpenAPI operation, and Arazzo can call nothing else.",
             "Run `kgflow import` on its API, or export FnO.",
         )
+    if operators := [each for each in step.operators if each.kind is not Op.SELECT]:
+        said = operator_text(operators[0], step)
+        raise refusal(step, f"has the operator '{said}', and Arazzo has none that work on results.")
+    single = [each.key for each in step.inputs if not step.action.input(each.key).many]
+    if len(single) > len(set(single)):
+        raise refusal(step, "asks which of several things is meant, and Arazzo cannot ask.")
     fields = [port.key for port in body_inputs(step.action)]
     given = {each.key for each in step.inputs if each.source is not Source.DEFAULT}
     unsaid = [key for key in fields if key not in given]

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from kgflow.core.step import field_path
+from rdflib import XSD
+
+from kgflow.core.action import Port, Type
+from kgflow.core.fields import field_path
 from kgflow.importers.openapi.classes import Classes
 from kgflow.importers.openapi.schemas import Schema
+from kgflow.importers.openapi.wording import prose
 from kgflow.importers.turtle import Ref, Said
 from kgflow.namespace import as_words
+from kgflow.text.measures import units_of
 
 _MOST, _MOST_NESTED, _MOST_CHOICES = 80, 32, 24
 _NAMES = frozenset(("name", "title", "login", "username", "displayname", "fullname", "email"))
@@ -18,6 +23,8 @@ _TIME = re.compile(
     r".*(ed|due|expires|starts?|ends?) (at|on|time)|(.* )?(date|datetime|timestamp)( .*)?"
     r"|(last )?(created|updated|modified)|expir\w+|(create|creation|update) time"
 )
+
+_NUMBER = Type(XSD.decimal, "")
 
 _Member = tuple[tuple[str, ...], Schema]
 
@@ -33,6 +40,7 @@ def attributes(record: Schema, classes: Classes) -> list[Said]:
             "kgf:key": field_path(keys),
             "kgf:type": _type(keys[-1], schema.item, classes),
             "kgf:many": schema.type == "array" or None,
+            "rdfs:comment": _unit(schema),
         }
         for keys, schema in (*own, *nested)
     ]
@@ -42,6 +50,12 @@ def _inside(keys: tuple[str, ...], schema: Schema) -> Iterator[_Member]:
     for name, each in schema.properties.items():
         if name and not _TECHNICAL.fullmatch(as_words(name)):
             yield (*keys, name), each
+
+
+def _unit(schema: Schema) -> str | None:
+    """Of all that describes a number, only what says its unit is worth the room."""
+    told = prose(schema.description) if schema.type in ("integer", "number") else ""
+    return told if told and units_of(Port("", XSD.decimal, description=told), _NUMBER) else None
 
 
 def _type(name: str, schema: Schema, classes: Classes) -> Ref:

@@ -1,9 +1,11 @@
 """What the networks make of a flow, by which some checks are waived and one is added."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from kgflow.core.phrase import Phrase
+from kgflow.networks.operands import Label
+from kgflow.nlu.operators import Placed
 from kgflow.planning.doubts.sentence import Sentence
 
 _UNSURE, _LIKELY, _SURE = 0.1, 0.5, 0.7
@@ -15,6 +17,7 @@ class Belief:
     """The ranker's probability that the flow is fully right."""
     plain: Collection[Phrase]
     """The words that are surely no name, value, choice or operator."""
+    placed: Sequence[Placed]
 
     @property
     def is_unsure(self) -> bool:
@@ -33,7 +36,9 @@ class Belief:
         if any(nouns.isdisjoint(sentence.free_roots()) for nouns in removed):
             return set()
         plain = {place for word in self.plain for place in sentence.places(word)}
-        if self.is_sure and not removed:
+        # A word that is left over may be a filter, without which a write would change too many.
+        repeats = any(each.mention.label is Label.EACH for each in self.placed)
+        if self.is_sure and not removed and not repeats:
             return plain
         commas = [n for n in sorted(sentence.free) if sentence.words[n] in ",.!;"]
         verb = min(sentence.verbs, default=0)

@@ -9,11 +9,13 @@ from kgflow.catalog.replacing import reader_of, replaces
 from kgflow.core.action import Action
 from kgflow.core.flow import Doubt, Flow
 from kgflow.core.step import Step
+from kgflow.networks.operands import Label
 from kgflow.planning.doubts.belief import Belief
 from kgflow.planning.doubts.leftovers import leftover_doubts
 from kgflow.planning.doubts.meaning import Meaning, meaning_of, port_roots
 from kgflow.planning.doubts.messages import message_doubts
 from kgflow.planning.doubts.mood import explain_times, mood_doubts
+from kgflow.planning.doubts.operators import edit_doubts, operator_doubts
 from kgflow.planning.doubts.sentence import Sentence
 from kgflow.planning.doubts.values import value_doubts
 from kgflow.planning.doubts.verbs import verb_doubts
@@ -22,6 +24,7 @@ from kgflow.planning.services import Services, service_of
 from kgflow.text.lexicon import INPUTS, WORDS, root, roots
 from kgflow.text.wording import Wording
 
+_EDITS = (Label.CLEAR, Label.REMOVE)
 _READING = frozenset(
     root(word)
     for name in ("reading", "asking", "subjects")
@@ -42,7 +45,7 @@ class Doubter:
         self, flow: Flow, utterance: str, belief: Belief, given: Collection[str] = ()
     ) -> Flow:
         """The flow with its doubts. `given` has the keys of the values that a run will get."""
-        sentence = Sentence(utterance, flow, self._catalog)
+        sentence = Sentence(utterance, flow, self._catalog, belief.placed)
         doubts: list[Doubt] = []
         if said := self._services.said(utterance):
             sentence.explained.update(sentence.places(said.phrase))
@@ -52,7 +55,7 @@ class Doubter:
         meanings = (self._meaning(step.action) for step in flow.steps if step.action.writes)
         removed = [each.nouns for each in meanings if each.effect == "delete"]
         sentence.explained |= belief.idle_words(sentence, removed)
-        doubts += leftover_doubts(sentence, self._known(flow, sentence))
+        doubts += leftover_doubts(sentence, self._known(flow))
         if flow.writes and not doubts and belief.is_unsure:
             doubts.append(Doubt("The planner is not sure that this flow is the one that is meant."))
         in_order = sorted(dict.fromkeys(doubts), key=lambda d: d.phrase.start if d.phrase else -1)
@@ -76,8 +79,10 @@ class Doubter:
             for step in flow.steps
             if step.action.writes
         ]
+        yield from operator_doubts(sentence, flow, belief.placed)
         for write in writes:
             yield from value_doubts(sentence, write)
+            yield from edit_doubts(sentence, write)
         own = {word for write in writes for word in write.meaning.words}
         if all(write.is_taught and write.takes_all_or_asks for write in writes):
             own |= {"all", "everything"}
@@ -86,7 +91,9 @@ class Doubter:
         yield from mood_doubts(sentence, frozenset(own))
         for write in writes:
             action = write.step.action
-            if action.iri in flow.goals:
+            # The words of an edit, such as "clear" or "take", are the update's verb.
+            edits = (each for each in belief.placed if each.mention.label in _EDITS)
+            if action.iri in flow.goals and all(each.step != write.step.id for each in edits):
                 yield from verb_doubts(sentence, write)
             if replaces(action, catalog) and not reader_of(action, catalog):
                 yield Doubt(
@@ -104,12 +111,14 @@ class Doubter:
         nouns = frozenset().union(*(sense.nouns for sense in meaning.senses))
         return replace(meaning, senses=(*meaning.senses, *(replace(s, nouns=nouns) for s in own)))
 
-    def _known(self, flow: Flow, sentence: Sentence) -> set[str]:
+    def _known(self, flow: Flow) -> set[str]:
         """The roots of the words that a flow accounts for."""
         catalog, known = self._catalog, set[str]()
         for step in flow.steps:
             action = step.action
             known |= self._meaning(action).roots | roots(service_of(action))
+            for operator in step.operators:
+                known |= roots(operator.field)
             if step.cue and action.helper:
                 known |= roots(step.cue.text)
             for binding in step.inputs:

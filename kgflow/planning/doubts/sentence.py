@@ -1,6 +1,6 @@
 """An utterance beside a flow: which of its words are values, and which are left to account for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from unicodedata import category
 
@@ -9,11 +9,14 @@ from kgflow.core.action import Port, Type
 from kgflow.core.flow import Doubt, Flow
 from kgflow.core.phrase import Phrase
 from kgflow.core.step import Binding, Step
+from kgflow.networks.operands import Label
+from kgflow.nlu.operators import Placed
 from kgflow.text.lexicon import WORDS, WordClass, root
 from kgflow.text.parsers import Kind, kind_of
 from kgflow.text.words import plain, quoted_spans, split_words
 
 _STOPS = frozenset(",;.!?:")
+_VERBS_OR_NOUNS = (Label.EACH, Label.ADD, Label.REMOVE, Label.CLEAR)
 FUNCTION_WORDS = frozenset().union(
     *(
         WORDS[name].entries
@@ -51,22 +54,28 @@ class Sentence:
 
     Attributes:
         words: in lower case.
-        free: the words that are neither in a value nor a courtesy. A word that only implies a
+        free: the words that are in no value, operator or courtesy. A word that only implies a
             choice, as "close" does, is free too, since it may be the verb.
         explained: the free words that a check has found a meaning for.
         verbs: the words that ask for its writes, as far as they have been found.
     """
 
-    def __init__(self, utterance: str, flow: Flow, catalog: Catalog) -> None:
+    def __init__(
+        self, utterance: str, flow: Flow, catalog: Catalog, placed: Sequence[Placed]
+    ) -> None:
         self.utterance = utterance
         self._phrases = split_words(utterance)
         self.words = [plain(each.text) for each in self._phrases]
-        self.values = list(self._values(flow, catalog))
+        spans = [(each.mention.label, self.places(each.mention.phrase)) for each in placed]
+        operators = {place for _, places in spans for place in places}
+        self.values = [v for v in self._values(flow, catalog) if not operators.issuperset(v.places)]
         taken = {place for each in self.values if not each.is_choice for place in each.places}
+        taken.update(*(places for label, places in spans if label not in _VERBS_OR_NOUNS))
         self.courtesies = set(self.matches(WORDS["courtesy"], set(range(len(self.words))) - taken))
         taken.update(*self.courtesies)
         self.free = {place for place in range(len(self.words)) if place not in taken}
         self.explained = {place for each in self.values if each.is_choice for place in each.places}
+        self.explained |= operators
         self.verbs: set[int] = set()
 
     def places(self, phrase: Phrase) -> range:

@@ -135,7 +135,8 @@ class Pricing:
             lookups = [action for action in supplies if action in least]
             callees = helpers + lookups
             # What a person knows by heart is asked for, sooner than guessed by a chain of calls.
-            plain = (a for a in lookups if not (need.sayable and space.catalog.links.scope(a)))
+            is_asked = need.sayable and not problem.wants_lists
+            plain = (a for a in lookups if not (is_asked and space.catalog.links.scope(a)))
             priced = ((least[a] + supplies[a][0][0], a) for a in plain)
             unprompted = sorted(priced, key=itemgetter(0))[:_UNPROMPTED]
             unprompted = sorted([*unprompted, *((least[a], a) for a in helpers)], key=itemgetter(0))

@@ -46,10 +46,30 @@ export function diagram(flow, actions) {
 export const request = (action) => action.http && el("code.http", action.http);
 export const writes = (action) => !action.read_only && el("span.badge.writes", "writes");
 
+/** Each with what it does as its `role`, and its words where it has any. */
+function operatorsOf(step) {
+  const test = (each) => [each.field, each.op, each.value].filter((part) => part !== null).join(" ");
+  const bare = (key, role) => (key in step ? [{ ...step.words?.[key], role }] : []);
+  const named = (key, role) => [step[key] ?? []].flat().map((each) => ({ ...each, role: role(each) }));
+  return [
+    ...named("where", (each) => `where ${test(each)}`),
+    ...named("order", (each) => `order by ${each.field} ${each.descending ? "descending" : "ascending"}`),
+    ...bare("skip", `skip ${step.skip}`),
+    ...bare("take", `take ${step.take}`),
+    ...named("reduce", (each) => (each.field ? `${each.op} of ${each.field}` : each.op)),
+    ...named("select", (each) => `select ${each.field}`),
+    ...bare("each", step.each === step.id ? "for each value" : `for each result of ${step.each}`),
+    ...named("if", (each) => `if ${test(each)}`),
+    ...named("add", (each) => `add to ${each.field}`),
+    ...named("remove", (each) => `remove from ${each.field}`),
+  ];
+}
+
 function phrasesOf(flow) {
   const phrases = flow.steps.flatMap((step) => [
     ...(step.cue ? [{ ...step.cue, role: localName(step.action) }] : []),
     ...step.inputs.filter((input) => input.span).map((input) => ({ ...input, role: input.key })),
+    ...operatorsOf(step).filter((operator) => operator.span),
   ]);
   return phrases.sort((one, other) => one.span[0] - other.span[0]);
 }
@@ -94,6 +114,9 @@ function card(step, flow, action, sockets) {
     el(".head", title, request(action)),
     step.cue && el(".port", el("span.key.quiet", "called for by"), mark(step.cue, flow)),
     inputs,
+    operatorsOf(step).map((operator) =>
+      el(".port.operator", el("span.key", operator.role), operator.span && mark(operator, flow)),
+    ),
     outputs,
   );
 }
@@ -104,6 +127,8 @@ function source(input, flow) {
       const parsed = String(input.value ?? "too vague to resolve");
       return el("span.value", mark(input, flow), parsed !== input.text && el("small", parsed));
     }
+    case "earlier":
+      return el("span.value.quiet", `as before: ${input.label ?? input.value}`);
     case "step":
       return el("span.value.quiet", `from ${input.step}`);
     case "user":

@@ -1,0 +1,104 @@
+"""Whether a flow that writes has just the operators that its words ask for."""
+
+from collections.abc import Iterator, Sequence
+
+from kgflow.core.flow import Doubt, Flow
+from kgflow.core.operators import Op, Test
+from kgflow.networks.operands import Label
+from kgflow.nlu.operators import Placed
+from kgflow.planning.doubts.sentence import FUNCTION_WORDS, Sentence
+from kgflow.planning.doubts.writes import Write
+from kgflow.text.lexicon import EFFECTS, WORDS, root, roots
+
+_LIKELY, _SURE = 0.4, 0.8
+_POSITIVE = (Test.EQUAL, Test.CONTAINS)
+_STEM = 4
+"""Words that share this many first letters are taken for one: "assigned" and "assignees"."""
+
+
+def operator_doubts(sentence: Sentence, flow: Flow, placed: Sequence[Placed]) -> Iterator[Doubt]:
+    for place in placed:
+        words = sentence.places(place.mention.phrase)
+        if reason := _fault(sentence, flow, place, words):
+            yield sentence.doubt(reason, words)
+
+
+def edit_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
+    """A list that is given as it stands loses its other members."""
+    lists = {port.key for port in map(write.port_for, write.changes) if port.many}
+    edits = {each.field: each.kind for each in write.step.having(Op.ADD, Op.REMOVE)}
+    if write.meaning.effect == "delete" or not lists:
+        return
+    if Op.REMOVE not in edits.values():
+        for place in sorted(sentence.free):
+            word = sentence.words[place]
+            is_undone = word.startswith("un") and any(_is_like(word[2:], roots(k)) for k in lists)
+            if is_undone or word in EFFECTS["delete"] or word == "off":
+                reason = f"{write.title} takes nothing from '{min(lists)}'."
+                yield sentence.doubt(reason, range(place, place + 1))
+    if write.meaning.effect == "update" and (replaced := lists - edits.keys()):
+        for found in sentence.matches(WORDS["adding"]):
+            yield sentence.doubt(f"{write.title} would replace all of '{min(replaced)}'.", found)
+
+
+def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
+    label, first = place.mention.label, place.operators[0]
+    said = [sentence.words[n] for n in words]
+    step = next(each for each in flow.steps if each.id == place.step)
+    unsure = f"It is not sure that this means: {', '.join(map(str, place.operators))}."
+    if label is Label.EACH:
+        is_narrowed = step.having(Op.WHERE, Op.SKIP) or any(b.phrase for b in step.inputs)
+        if any(sentence.matches(WORDS["vague"], words)):
+            return "The flow changes them all."
+        is_said = any(sentence.matches(WORDS["several"], words)) or (is_narrowed and step.operators)
+        is_sure = place.probability > (_LIKELY if is_said else _SURE) and (is_said or is_narrowed)
+        return "" if is_sure else "It is not sure that all of them are meant."
+    if label is Label.CLEAR:
+        is_named = any(_is_like(w.removeprefix("un"), roots(first.field)) for w in sentence.words)
+        is_sure = is_named and place.probability > _LIKELY
+        return "" if is_sure else f"It is not sure that this clears '{first.field}'."
+    if label is Label.TAKE and not step.having(Op.ORDER):
+        return "Nothing says in which order they are to be taken."
+    if label is Label.IF and len(flow.goals) > 1:
+        return "It is not sure which of the changes this is a condition for."
+    if label in (Label.WHERE, Label.IF, Label.ORDER) and not _agrees(sentence, place, words):
+        return unsure
+    is_spelt = label in (Label.WHERE, Label.IF) and _is_spelt(place, said)
+    if label is Label.IF and not is_spelt:
+        return unsure
+    least = _SURE if label is Label.WHERE and not is_spelt else _LIKELY
+    return "" if place.probability > least else unsure
+
+
+def _agrees(sentence: Sentence, place: Placed, words: range) -> bool:
+    """What is excepted must be left out, and nothing else may be."""
+    first, said = place.operators[0], [sentence.words[n] for n in words]
+    if "or" in said:
+        return False
+    is_about_a_name = isinstance(first.value, str) and (first.excludes or first.op in _POSITIVE)
+    if not (is_about_a_name or first.kind is Op.ORDER):
+        return True
+    value = sentence.places(place.mention.value) if is_about_a_name else ()
+    denials = list(sentence.matches(WORDS["excluding"], set(words).difference(value)))
+    if not denials and {"and", ","} & {said[0], sentence.words[words[0] - 1]}:
+        denials = list(sentence.matches(WORDS["excluding"], range(words[0])))[-1:]  # "… and Ben"
+    if any(each.excludes for each in place.operators):
+        return len(denials) == 1 or (not denials and said[-1].startswith(("un", "non")))
+    return not denials
+
+
+def _is_spelt(place: Placed, said: Sequence[str]) -> bool:
+    """Whether the words have the test's value, or else the name of what it looks at."""
+    first = place.operators[0]
+    if place.operand.choice is not None:
+        return any(_is_like(w.removeprefix("un"), roots(str(place.operand.choice))) for w in said)
+    is_name = isinstance(first.value, str) and first.phrase == place.mention.value
+    field = roots(first.field) - set(map(root, FUNCTION_WORDS))
+    is_named = any(
+        _is_like(word, field) or _is_like(word.removeprefix("un"), field) for word in said
+    )
+    return is_named or (is_name and place.mention.label is Label.WHERE)
+
+
+def _is_like(word: str, own: frozenset[str]) -> bool:
+    return any(root(word) == each or root(word)[:_STEM] == each[:_STEM] for each in own)

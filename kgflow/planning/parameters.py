@@ -1,0 +1,106 @@
+"""A list's own parameters, where they can filter or sort, or would hide what is meant.
+
+The operators stay beside them, since a server may ignore a value that it does not know.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rdflib import XSD
+
+from kgflow.catalog import Catalog
+from kgflow.catalog.attributes import target_binding
+from kgflow.core.action import Port, Type, Value
+from kgflow.core.operators import DESCENDING, Op, Operator, Test
+from kgflow.core.step import Binding, Source, Step
+from kgflow.core.wire import Http, Place
+from kgflow.text.lexicon import INPUTS, WORDS, roots
+from kgflow.text.parsers import Kind, kind_of
+
+_NARROWING = (Op.WHERE, Op.ORDER, Op.SKIP, Op.TAKE, Op.REDUCE)
+
+
+def with_parameters(steps: Sequence[Step], utterance: str, catalog: Catalog) -> Iterator[Step]:
+    for step in steps:
+        users = [each for each in steps if step.id in each.feeders]
+        names = {port.key for port in step.action.inputs if port.wire.picks}
+        is_sought = bool(users) and any(binding.key in names for binding in step.inputs)
+        if is_sought or step.having(*_NARROWING) or any(each.each == step.id for each in users):
+            found = _Parameters(step, users, utterance, catalog).bindings()
+            step = replace(step, inputs=(*step.inputs, *found))
+        yield step
+
+
+class _Parameters:
+    def __init__(self, step: Step, users: Sequence[Step], utterance: str, catalog: Catalog) -> None:
+        self._step, self._users, self._utterance, self._catalog = step, users, utterance, catalog
+
+    def bindings(self) -> Iterator[Binding]:
+        step, http = self._step, self._step.action.binding
+        bound = {binding.key for binding in step.inputs}
+        for port in step.action.inputs if isinstance(http, Http) else ():
+            place, _ = (isinstance(http, Http) and http.spot(port.key, port.wire)) or (None, "")
+            if place is Place.QUERY and port.optional and port.key not in bound:
+                yield from filter(None, [self._binding(port, self._catalog.types[port.type])])
+
+    def _binding(self, port: Port, type: Type) -> Binding | None:
+        tests = [each for each in self._step.having(Op.WHERE) if _names(port, each.field)]
+        if len(tests) == 1 and (value := _as_parameter(tests[0], port, type)) is not None:
+            return Binding(port.key, Source.UTTERANCE, tests[0].phrase, value)
+        if kind_of(port, type) is not Kind.CHOICE:
+            return None
+        if roots(port.key) & _SORTING:
+            choice = self._sorting(type.choices)
+        else:
+            choice = (None if tests else self._before(port, type)) or self._widest(type.choices)
+        return None if choice is None else Binding(port.key, Source.DEFAULT, value=choice)
+
+    def _before(self, port: Port, type: Type) -> Value | None:
+        """What is to be reopened is closed now."""
+        for user in self._users:
+            target = target_binding(user, self._catalog)
+            set_to = [b.value for b in user.inputs if b.phrase and _names(port, b.key)]
+            rest = [each for each in type.choices if each not in set_to and not _is_all(each)]
+            if target and target.step == self._step.id and set_to and len(rest) == 1:
+                return rest[0]
+        return None
+
+    def _widest(self, choices: Sequence[Value]) -> Value | None:
+        """A list of issues may hold pull requests too, until its own noun is chosen."""
+        noun = roots((self._step.action.http or "").rpartition("/")[2])
+        own = (c for c in choices if roots(str(c)) == noun and noun <= roots(self._utterance))
+        return next(own, None) or next(filter(_is_all, choices), None)
+
+    def _sorting(self, choices: Sequence[Value]) -> Value | None:
+        """So that a list which is too long to read whole starts at the right end."""
+        for order in self._step.having(Op.ORDER):
+            is_down, field = order.op == DESCENDING, roots(order.field)
+            own, other = (_DOWN, _UP) if is_down else (_UP, _DOWN)
+            for choice in choices:
+                words = roots(str(choice))
+                is_signed = f"-{choice}" in choices or str(choice).startswith("-")
+                is_turned = words & other or (is_signed and str(choice).startswith("-") != is_down)
+                if words and words <= field | own and not is_turned:
+                    return choice
+        return None
+
+
+_SORTING = roots(" ".join(INPUTS["sorting"].entries))
+_UP, _DOWN = roots("asc ascending"), roots("desc descending")
+
+
+def _names(port: Port, field: str) -> bool:
+    return not port.wire.picks and roots(port.key) == roots(field) - roots("is name")
+
+
+def _is_all(choice: Value) -> bool:
+    return str(choice).lower() in WORDS["widest"]
+
+
+def _as_parameter(test: Operator, port: Port, type: Type) -> Value | None:
+    if test.op != Test.EQUAL:
+        return None
+    if type.choices:
+        return next((c for c in type.choices if str(c).lower() == str(test.value).lower()), None)
+    wanted = XSD.boolean if isinstance(test.value, bool) else XSD.string
+    return test.value if port.type == wanted and isinstance(test.value, bool | str) else None
