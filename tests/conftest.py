@@ -8,6 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
+import tracker
 from click.testing import CliRunner
 from hypothesis import settings
 from person import Person
@@ -203,3 +204,17 @@ def books(tmp_path_factory):
 @pytest.fixture
 def java():
     skip_unless(shutil.which("java"), "Java is not installed")
+
+
+@pytest.fixture(scope="session")
+def tracker_file(tmp_path_factory):
+    """The catalog of `tracker.py`."""
+    folder = tmp_path_factory.mktemp("tracker")
+    (folder / "api.json").write_text(json.dumps(tracker.DOCUMENT))
+    kgflow.import_api(folder / "api.json").save(folder / "api.ttl")
+    return folder / "api.ttl"
+
+
+@pytest.fixture(scope="session")
+def issues(tracker_file):
+    return kgflow.load(tracker_file)
