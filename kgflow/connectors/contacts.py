@@ -9,7 +9,7 @@ from uuid import uuid4
 import vobject
 
 from kgflow.connectors.dav import CARDDAV, XMLNS, Dav
-from kgflow.errors import CallError
+from kgflow.errors import CallError, NeedsAnswer
 from kgflow.execution.context import Context
 from kgflow.execution.functions import Truncated, function
 from kgflow.execution.matching import is_named
@@ -50,6 +50,16 @@ def mailboxes(found: Iterable[Record]) -> list[Record]:
         for person in found
         for address in person["addresses"]
     ]
+
+
+def mailbox_of(context: Context, key: str, name: str) -> str:
+    """For one name in a list. Someone who is not in the address book is kept by name."""
+    if "@" in name or not context.accounts.get("carddav"):
+        return name
+    options = [each["label"] for each in mailboxes(people(context, name))]
+    if len(options) > 1:
+        raise NeedsAnswer(key, f'"{name}" has {len(options)} addresses.', options, name)
+    return options[0] if options else name
 
 
 @function()

@@ -109,8 +109,11 @@ class Dav:
         path = f"{self.collections[collection].rstrip('/')}/{uuid4()}.{self._protocol.extension}"
         self._put(path, text, {"If-None-Match": "*"})
 
-    def replace(self, path: str, etag: str, text: str | None) -> None:
-        """With no text, delete. Either is refused where the item has changed since it was read."""
+    def replace(self, path: str, etag: str, text: str | None) -> str:
+        """Its new ETag, if the server gives one. With no text, delete.
+
+        Either is refused where the item has changed since it was read.
+        """
         holders = [each for each in self.collections.values() if _is_inside(path, each)]
         if not holders:
             raise CallError(f"{path} is in none of the account's collections.")
@@ -121,8 +124,8 @@ class Dav:
             unchanged = {}
         if text is None:
             self._send("DELETE", path, unchanged)
-        else:
-            self._put(path, text, unchanged)
+            return ""
+        return self._put(path, text, unchanged).headers.get("ETag", "")
 
     def _etags_now(self, collection: str, path: str) -> list[str]:
         name = f"{self._protocol.collection}-multiget"
@@ -141,9 +144,9 @@ class Dav:
                 etag = each.text(".//d:getetag") or f'W/"{sha256(text.encode()).hexdigest()}"'
                 yield Resource(each.path, etag, text)
 
-    def _put(self, path: str, text: str, condition: dict[str, str]) -> None:
+    def _put(self, path: str, text: str, condition: dict[str, str]) -> Reply:
         media_type = f"{self._protocol.media_type}; charset=utf-8"
-        self._send("PUT", path, {"Content-Type": media_type, **condition}, text)
+        return self._send("PUT", path, {"Content-Type": media_type, **condition}, text)
 
     def _discover(self) -> dict[str, str]:
         """The URL may be a collection's, or lead to the user's collections as RFC 6764 says."""

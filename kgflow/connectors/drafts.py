@@ -1,20 +1,32 @@
 """Putting an email together. Nothing here sends."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from kgflow.connectors.addresses import account_addresses
 from kgflow.connectors.contacts import mailboxes, people
-from kgflow.errors import NeedsAnswer
+from kgflow.errors import CallError, NeedsAnswer
 from kgflow.execution.context import Context
 from kgflow.execution.functions import function
 
 Record = dict[str, Any]
 
 
-def create_email(to: Sequence[str], subject: str, message: str, **more: Any) -> Record:
-    content = {"subject": " ".join(subject.split()), "message": message, **more}
-    return {"to": list(to), "content": content, "label": f"{content['subject']} · {', '.join(to)}"}
+def create_email(
+    to: Sequence[str],
+    subject: str,
+    message: str,
+    cc: Sequence[str] = (),
+    bcc: Sequence[str] = (),
+    **more: Any,
+) -> Record:
+    """Each person gets it once. Whoever gets a blind copy is hidden, unless nobody else is left."""
+    to = _others(to, bcc) or _others(to)
+    copies = {"cc": _others(cc, [*to, *bcc]), "bcc": _others(bcc, to)}
+    content: Record = {key: addresses for key, addresses in copies.items() if addresses}
+    content |= {"subject": " ".join(subject.split()), "message": message, **more}
+    return {"to": to, "content": content, "label": f"{content['subject']} · {', '.join(to)}"}
 
 
 @function()
@@ -35,14 +47,42 @@ def bot_create_email(
     return create_email(addresses, subject, message)
 
 
-def create_reply(original: Record, message: str) -> Record:
+def create_reply(original: Record, message: str, **copies: Sequence[str]) -> Record:
     subject = _prefixed("Re", original["subject"])
-    return create_email(original["reply_to"], subject, message, thread=original["thread"])
+    return create_email(original["reply_to"], subject, message, **copies, thread=original["thread"])
 
 
-def create_forward(original: Record, to: Sequence[str], message: str = "") -> Record:
+@function()
+def create_reply_all(
+    context: Context,
+    original: Record,
+    message: str,
+    cc: Sequence[str] = (),
+    bcc: Sequence[str] = (),
+) -> Record:
+    own = account_addresses(context)
+    copied = _others(original["cc"], own)
+    to = _others([*original["reply_to"], *original["to"]], own) or copied
+    if not to:
+        raise CallError("Nobody but you is on that email.")
+    return create_reply(original | {"reply_to": to}, message, cc=[*copied, *cc], bcc=bcc)
+
+
+def create_forward(
+    original: Record, to: Sequence[str], message: str = "", **copies: Sequence[str]
+) -> Record:
     attached = {"id": original["id"], "label": original["label"]}
-    return create_email(to, _prefixed("Fwd", original["subject"]), message, attached=attached)
+    subject = _prefixed("Fwd", original["subject"])
+    return create_email(to, subject, message, **copies, attached=attached)
+
+
+def _others(addresses: Iterable[str], without: Iterable[str] = ()) -> list[str]:
+    """Each once, whatever its case."""
+    unwanted, kept = set(map(str.lower, without)), dict[str, str]()
+    for address in addresses:
+        if address.lower() not in unwanted:
+            kept.setdefault(address.lower(), address)
+    return list(kept.values())
 
 
 def _prefixed(prefix: str, subject: str) -> str:

@@ -1,25 +1,22 @@
 """Changing the calendar."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
-from email.utils import parseaddr
 from typing import Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from dateutil.relativedelta import relativedelta
-from icalendar import Calendar, Event, vDuration, vRecur
+from icalendar import Calendar, Event, vRecur
 
-from kgflow.connectors.contacts import mailboxes, people
+from kgflow.connectors.contacts import mailbox_of
 from kgflow.connectors.dav import CALDAV, Dav
-from kgflow.connectors.occurrences import remove
-from kgflow.connectors.periods import DAY, Period
+from kgflow.connectors.editing import remove
+from kgflow.connectors.participants import add_participant
+from kgflow.connectors.periods import DAY, Period, length_of
 from kgflow.connectors.recurrence import DAY_CODES, read_end, read_rule
 from kgflow.errors import CallError, NeedsAnswer
 from kgflow.execution.context import Context
 from kgflow.execution.functions import function
-from kgflow.text.amounts import read_length
 from kgflow.text.moments import later
 
 _LENGTH = timedelta(hours=1)
@@ -57,7 +54,7 @@ def _resolved(
         "start": first.isoformat(),
         "end": last.isoformat(),
         "repeat": vRecur(rule | ending).to_ical().decode(),  # type: ignore[no-untyped-call]
-        "attendee": [_mailbox(context, name) for name in attendee],
+        "attendee": [mailbox_of(context, "attendee", name) for name in attendee],
         "location": location,
         "collection": Dav(context, CALDAV).collection_to_add_to(collection),
     }
@@ -89,11 +86,8 @@ def create_event(
         event.add("RRULE", vRecur.from_ical(repeat))
     if location:
         event.add("LOCATION", location)
-    for name, address in (parseaddr(each) for each in attendee if "@" in each):
-        # Without SCHEDULE-AGENT a server would mail an invitation, which nobody consented to.
-        event.add(
-            "ATTENDEE", f"mailto:{address}", {"CN": name or address, "SCHEDULE-AGENT": "NONE"}
-        )
+    for mailbox in (each for each in attendee if "@" in each):
+        add_participant(event, mailbox)
     if strangers := [each for each in attendee if "@" not in each]:
         event.add("DESCRIPTION", f"With {', '.join(strangers)}")
     calendar: Any = Calendar()
@@ -107,35 +101,20 @@ def create_event(
 
 @function(writes=True)
 def delete_event(context: Context, event: dict[str, Any]) -> str:
-    remove(context, event["id"], event.get("etag", ""))
+    remove(context, event)
     return f"Deleted {event.get('label', event['id'])}."
 
 
 def _end(period: Period, length: str) -> datetime:
     if not length:
         return period.start + _LENGTH if period.is_moment else period.end
-    said, end = read_length(length), period.start
-    with suppress(OverflowError, ValueError):
-        said = said or relativedelta() + vDuration.from_ical(length)  # type: ignore[no-untyped-call]
-        end = later(period.start, said)
-    if end <= period.start:
-        raise NeedsAnswer("length", f'"{length}" is not a length such as "90 minutes" or "2 days".')
+    end = later(period.start, length_of("length", length))
     if period.whole_days and end.time() != period.start.time():
         raise NeedsAnswer("time", f"{period} has no time of day for the event to start at.")
     is_open = period.is_moment or (period.whole_days and period.end - period.start == DAY)
     if not is_open and end != period.end:
         raise NeedsAnswer("length", f'{period} does not last "{length}".')
     return end
-
-
-def _mailbox(context: Context, name: str) -> str:
-    """Someone who is not in the address book is kept by name."""
-    if "@" in name or not context.accounts.get("carddav"):
-        return name
-    options = [each["label"] for each in mailboxes(people(context, name))]
-    if len(options) > 1:
-        raise NeedsAnswer("attendee", f'"{name}" has {len(options)} addresses.', options, name)
-    return options[0] if options else name
 
 
 def _zone(moment: datetime, repeat: str) -> tzinfo:

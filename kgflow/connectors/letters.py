@@ -25,6 +25,8 @@ def letter_record(header: bytes, text: str, arrival: Period, *, unread: bool) ->
         "sender": next(iter(_addresses(message, "From")), "").lower() or None,
         "from": sender,
         "reply_to": _addresses(message, "Reply-To") or _addresses(message, "From"),
+        "to": _addresses(message, "To"),
+        "cc": _addresses(message, "Cc"),
         "subject": subject,
         "received": arrival.start.isoformat(),
         "unread": unread,

@@ -10,10 +10,11 @@ from imapclient.exceptions import IMAPClientError
 
 from kgflow.connectors.bodies import Bodies
 from kgflow.connectors.contacts import mailboxes, people
+from kgflow.connectors.folders import named_folder
 from kgflow.connectors.letters import letter_record
 from kgflow.connectors.mail_servers import imap
 from kgflow.connectors.periods import DAY, Period, period_of
-from kgflow.errors import CallError, NeedsAnswer
+from kgflow.errors import CallError
 from kgflow.execution.context import Context
 from kgflow.execution.functions import Truncated, function
 from kgflow.execution.matching import has_words, is_named, keywords
@@ -25,8 +26,6 @@ _MOST_SCANNED = 1000
 _SEARCHED_AT_ONCE = 50_000
 """The matches come in one line, and imaplib reads none that is longer than 1 MB."""
 _PARTS = ["FLAGS", "BODY.PEEK[HEADER]"]
-_HOLDS_NO_MAIL = re.compile(r"\\(noselect|nonexistent)")
-_USES = {"spam": "junk", "bin": "trash", "deleted": "trash", "draft": "drafts", "outbox": "sent"}
 
 
 @function()
@@ -55,15 +54,25 @@ def latest_email(context: Context, sender: str = "") -> list[Record]:
 
 
 def whole_message(context: Context, id: str) -> bytes:
-    validity, number, folder = id.split("/", 2)
-    uid = int(number)
     with imap(context) as client:
-        same = client.select_folder(folder, readonly=True)[b"UIDVALIDITY"] == int(validity)
-        if same and (size := _fetch(client, [uid], "RFC822.SIZE").get(uid)):
-            context.check_size(size)
-            if data := client.fetch([uid], ["BODY.PEEK[]"]).get(uid, {}).get(b"BODY[]"):
-                return bytes(data)
-    raise CallError(f"That email is no longer in {folder}. Make the request again.")
+        folder, uid = select_email(client, id)
+        context.check_size(_fetch(client, [uid], "RFC822.SIZE").get(uid, 0))
+        if data := client.fetch([uid], ["BODY.PEEK[]"]).get(uid, {}).get(b"BODY[]"):
+            return bytes(data)
+    raise _gone(folder)
+
+
+def select_email(client: Any, id: str, *, readonly: bool = True) -> tuple[str, int]:
+    """Open its folder, and give that and its UID."""
+    validity, number, folder = id.split("/", 2)
+    is_same = client.select_folder(folder, readonly)[b"UIDVALIDITY"] == int(validity)
+    if not (is_same and _fetch(client, [int(number)], "RFC822.SIZE")):
+        raise _gone(folder)
+    return folder, int(number)
+
+
+def _gone(folder: str) -> CallError:
+    return CallError(f"That email is no longer in {folder}. Make the request again.")
 
 
 def _newest(
@@ -72,7 +81,7 @@ def _newest(
     known = mailboxes(people(context, sender)) if sender and context.accounts.get("carddav") else []
     addresses = {each["address"].lower() for each in known}
     with imap(context) as client:
-        folder = _folder(client, folder)
+        folder = named_folder(client, folder)
         state = client.select_folder(folder, readonly=True)
         queries = [_criteria(each, subject, period) for each in (sender, *addresses)]
         unsearched: list[str] = []
@@ -146,19 +155,3 @@ def _fetch(client: Any, uids: list[int], item: str) -> dict[int, Any]:
     """For mail that another client has just removed, a server sends nothing or NIL (RFC 2180)."""
     fetched = client.fetch(uids, [item])
     return {uid: value for uid, parts in fetched.items() if (value := parts.get(item.encode()))}
-
-
-def _folder(client: Any, said: str) -> str:
-    words = [_USES.get(word, word) for word in keywords(said.lower(), ("folder", "mail", "box"))]
-    if words in ([], ["inbox"], ["in"]):
-        return "INBOX"
-    listed = {name: b" ".join(flags).decode().lower() for flags, _, name in client.list_folders()}
-    folders = {name: flags for name, flags in listed.items() if not _HOLDS_NO_MAIL.search(flags)}
-    named = [
-        name
-        for name, flags in folders.items()
-        if is_named(name, said) or is_named(f"{name} {flags}", " ".join(words))
-    ]
-    if said in folders or len(named) == 1:
-        return said if said in folders else str(named[0])
-    raise NeedsAnswer("folder", f'No single folder is called "{said}".', named or list(folders))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import recurring_ical_events
@@ -10,7 +10,7 @@ import recurring_ical_events
 from kgflow.connectors.dav import CALDAV, XMLNS, Dav, Resource
 from kgflow.connectors.participants import has_declined, participants
 from kgflow.connectors.periods import DAY, Period
-from kgflow.connectors.zones import ZONE_SPREAD, calendar_text, read_calendar, unknown_zone
+from kgflow.connectors.zones import ZONE_SPREAD, read_calendar, unknown_zone
 from kgflow.errors import CallError
 from kgflow.execution.context import Context
 from kgflow.execution.matching import has_words, is_named, keywords
@@ -47,7 +47,10 @@ class Occurrence:
         return not self.declined and shown_as.upper() not in ("TRANSPARENT", "FREE")
 
     def is_called(self, title: str) -> bool:
-        return has_words(self._text("SUMMARY"), title_words(title), plurals=True)
+        """A "standup" is a "Stand-up"."""
+        summary = self._text("SUMMARY")
+        spellings = ((summary, title), (summary.replace("-", ""), title.replace("-", "")))
+        return any(has_words(text, title_words(said), plurals=True) for text, said in spellings)
 
     def involves(self, name: str, addresses: Iterable[str]) -> bool:
         people = [*participants(self.event, "ATTENDEE"), *participants(self.event, "ORGANIZER")]
@@ -107,13 +110,6 @@ def occurrences(context: Context, period: Period) -> list[Occurrence]:
     return sorted(found, key=lambda each: (each.period.start.timestamp(), each.resource.path))
 
 
-def remove(context: Context, id: str, etag: str) -> None:
-    """One occurrence. The rest of its series stays."""
-    dav = Dav(context, CALDAV)
-    path, _, instance = id.partition("#")
-    dav.replace(path, etag, _without(dav.read(path), instance) if instance else None)
-
-
 def _expanded(
     context: Context, resource: Resource, start: datetime, end: datetime
 ) -> Iterator[Occurrence]:
@@ -140,20 +136,3 @@ def _expanded(
 
 def _is_cancelled(event: Any) -> bool:
     return str(event.get("STATUS", "")).strip().upper() == "CANCELLED"
-
-
-def _without(text: str, instance: str) -> str | None:
-    calendar = read_calendar(text)
-    when = datetime.fromisoformat(instance) if "T" in instance else date.fromisoformat(instance)
-    for event in calendar.walk("VEVENT"):
-        moved = event.get("RECURRENCE-ID")
-        if moved is None:
-            zone = getattr(event["DTSTART"].dt, "tzinfo", None)
-            local = when.astimezone(zone) if zone and isinstance(when, datetime) else when
-            # The library would choose a TZID of its own for a zone that only this file defines.
-            parameters = dict(event["DTSTART"].params) if "T" in instance else {"VALUE": "DATE"}
-            event.add("EXDATE", local, parameters)
-            event["SEQUENCE"] = int(event.get("SEQUENCE", 0)) + 1
-        elif moved.dt == when and "RANGE" not in moved.params:  # a range moves later ones too
-            calendar.subcomponents = [each for each in calendar.subcomponents if each is not event]
-    return calendar_text(calendar) if calendar.walk("VEVENT") else None

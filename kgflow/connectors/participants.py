@@ -1,10 +1,10 @@
 """The organizer and the attendees of an event, and which of them is the user."""
 
 from dataclasses import dataclass
-from email.utils import parseaddr
 from typing import Any
 from urllib.parse import unquote
 
+from kgflow.connectors.addresses import account_addresses, name_and_address
 from kgflow.connectors.dav import CALDAV, Dav
 from kgflow.execution.context import Context
 
@@ -20,24 +20,37 @@ class Participant:
 
 
 def participants(event: Any, role: str) -> list[Participant]:
-    lines = event.get(role, [])
-    return [_participant(line) for line in (lines if isinstance(lines, list) else [lines])]
+    return [_participant(line) for line in _lines(event, role)]
+
+
+def add_participant(event: Any, mailbox: str) -> None:
+    name, address = name_and_address(mailbox)
+    # Without SCHEDULE-AGENT a server would mail an invitation, which nobody consented to.
+    event.add("ATTENDEE", f"mailto:{address}", {"CN": name or address, "SCHEDULE-AGENT": "NONE"})
 
 
 def own_aliases(context: Context) -> set[str]:
     """The user's addresses, in lower case: those of the accounts, and those the server knows."""
-    logins = [text for each in context.accounts for text in (each.address, each.user)]
     known = Dav(context, CALDAV).own_addresses if context.accounts.get("caldav") else []
-    addresses = [parseaddr(each)[1] for each in logins] + list(map(_bare, known))
-    return {each.lower() for each in addresses if each}
+    return account_addresses(context) | {each.lower() for each in map(_bare, known) if each}
+
+
+def own_lines(context: Context, event: Any) -> list[Any]:
+    """The ATTENDEE lines that are the user's."""
+    own = own_aliases(context)
+    return [line for line in _lines(event, "ATTENDEE") if _participant(line).aliases & own]
 
 
 def has_declined(context: Context, event: Any) -> bool:
     attendees = participants(event, "ATTENDEE")
     if not any(each.stays_away for each in attendees):  # which spares the server a question
         return False
-    own = own_aliases(context)
-    return {each.stays_away for each in attendees if each.aliases & own} == {True}
+    return {_participant(line).stays_away for line in own_lines(context, event)} == {True}
+
+
+def _lines(event: Any, role: str) -> list[Any]:
+    lines = event.get(role, [])
+    return lines if isinstance(lines, list) else [lines]
 
 
 def _participant(line: Any) -> Participant:

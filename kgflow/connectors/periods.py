@@ -2,10 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+
+from dateutil.relativedelta import relativedelta
+from icalendar import vDuration
 
 from kgflow.errors import NeedsAnswer
-from kgflow.text.moments import Clock
+from kgflow.text.amounts import read_length
+from kgflow.text.moments import Clock, later
 
 DAY = timedelta(days=1)
 
@@ -61,6 +65,15 @@ class Period:
         if end.date() == start.date():
             return f"{first}–{end:%H:%M}"
         return f"{first} to {end:%a} {end.day} {end:%b %Y{clock}}"
+
+
+def length_of(key: str, text: str) -> relativedelta:
+    """An ISO 8601 duration, or the user's own words if this has asked before."""
+    with suppress(OverflowError, ValueError):
+        length = read_length(text) or relativedelta() + vDuration.from_ical(text)  # type: ignore[no-untyped-call]
+        if later(now := datetime.now(UTC), length) > now:
+            return length
+    raise NeedsAnswer(key, f'"{text}" is not a length such as "90 minutes" or "2 days".')
 
 
 def period_of(day: str | None, moment: str | None, now: datetime) -> Period | None:

@@ -75,7 +75,8 @@ async def _start(login: Account, inbox: Letters) -> tuple[asyncio.Server, asynci
     password = await Passwords(config).hash_password(login.password)
     await users.demo_user_identity.set(UserMetadata(config, login.user, password=password))
     async with users.demo_user_identity.new_session() as session:
-        await session.mailbox_set.add_mailbox("Sent")
+        for folder in ("Sent", "Drafts", "Archive"):
+            await session.mailbox_set.add_mailbox(folder)
         received, sent = [await session.mailbox_set.get_mailbox(n) for n in ("INBOX", "Sent")]
     for arrival, letter in inbox:
         await received.append(AppendMessage(letter, arrival, frozenset()))

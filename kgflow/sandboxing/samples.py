@@ -55,6 +55,8 @@ def events(now: datetime) -> str:
                 event.add(name, value)
         for role, key in [("ORGANIZER", k) for k in guests[:1]] + [("ATTENDEE", k) for k in guests]:
             event.add(role, f"mailto:{key}@example.org", {"CN": _PEOPLE[key][0]})
+        if guests:
+            event.add("ATTENDEE", f"mailto:{OWN_ADDRESS}", {"PARTSTAT": "NEEDS-ACTION"})
         calendar.add_component(event)
     return str(calendar.to_ical().decode())
 
@@ -65,6 +67,8 @@ def emails(now: datetime) -> list[tuple[datetime, bytes]]:
         letter = EmailMessage(policy.SMTP)
         letter["From"] = formataddr((_PEOPLE[key][0], f"{key}@example.org"))
         letter["To"], letter["Subject"] = OWN_ADDRESS, subject
+        if key == "ana":
+            letter["Cc"] = formataddr((_PEOPLE["ben"][0], "ben@example.org"))
         letter["Date"] = format_datetime(now - age)
         letter["Message-ID"] = f"<sample-{number}@example.org>"
         letter.set_content(text)
