@@ -110,11 +110,7 @@ def test_nothing_changes(changes, utterance):
     [
         *("did I cancel the dentist?", "cancel the taxi to my next meeting"),
         *("cancel everything on Monday except the dentist", "postpone my next meeting"),
-        *("decline the design review", "move the dentist to Thursday at 3pm"),
-        *("reschedule the design review to Friday at 10", "cancel all my next meetings"),
-        "draft an email to Ben saying I need more time",
-        "write a draft to Ana saying I quit, but don't send it",
-        "email Ana saying I quit, but don't send it",
+        "cancel all my next meetings",
         "email the attendees of my next meeting except Ana that I'm late",
         "email Ben tomorrow at 9am saying happy birthday",
         *("remove Ana from my next meeting", "delete the location of my next meeting"),

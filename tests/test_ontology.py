@@ -33,11 +33,13 @@ def test_flows_use_only_defined_terms(bundled):
     assert {KGF.Flow, KGF.fromField} <= {term for term in used if term.startswith(KGF)} <= TERMS
 
 
-def test_the_bundled_catalog_has_nine_goals_and_no_findings(bundled):
+def test_the_bundled_catalog_has_its_goals_and_no_findings(bundled):
     assert len(bundled.actions) >= 21
     assert {goal.name for goal in bundled.goals} == {
         *("send_email", "find_emails", "find_contact", "add_contact", "book_taxi"),
         *("create_event", "find_events", "delete_event", "get_weather"),
+        *("move_event", "rename_event", "resize_event", "accept_event", "decline_event"),
+        *("add_attendee", "save_draft", "draft_reply", "archive_email", "mark_as_read"),
     }
     assert kgflow.validate().findings == ()
 
