@@ -27,13 +27,16 @@ from kgflow.networks.retriever import Part
 from kgflow.networks.text import Text
 from kgflow.support.progress import Progress
 from kgflow.text.lexicon import WORDS, root, roots
+from recipes.composed import Composer
 from recipes.corpora import Corpora
 from recipes.marks import Marked, Stated
 from recipes.tasks import Task
 from recipes.variation import Variation
 
-_SCHEDULE = Schedule(epochs=9, rate=4e-3, batch=32)
+_SCHEDULE = Schedule(epochs=8, rate=4e-3, batch=32)
 _PLAIN_SHARE, _BUNDLED = 0.6, 2500
+_COMPOSED = 45
+"""For each API."""
 _GIVEN = {"true": Given.TRUE, "false": Given.FALSE, "0": Given.ZERO, "now": Given.NOW}
 _DIRECTIONS = {"asc": ASCENDING, "desc": DESCENDING}
 _ORDINAL = re.compile(r"(?i)second|third|fourth|\d(nd|rd|th)")
@@ -46,14 +49,15 @@ def fit_operators(model: Model, corpora: Corpora, rng: random.Random, progress: 
 
 
 def operated(model: Model, corpora: Corpora, rng: random.Random) -> Iterator[Operated]:
-    variation = Variation(corpora, rng)
+    variation, composer = Variation(corpora, rng), Composer(rng)
     for corpus in (*corpora.apis, *corpora.operated):
         own = [each for each in corpus.examples if each.goal]
         marked = [each for each in own if any(mark.stated for mark in each.marks)]
         plain = [each for each in own if each not in marked and rng.random() < _PLAIN_SHARE]
         renamed = {variation.renamed(each, 1): None for each in marked if not each.clause}
         fresh = [each for each in renamed if each not in marked]
-        yield from _items(model, corpus, [*marked, *fresh, *plain])
+        composed = composer.tasks(corpus, _COMPOSED)
+        yield from _items(model, corpus, [*marked, *fresh, *plain, *composed])
     plain = [each for each in corpora.bundled.examples if each.goal and _has_no_operator(each)]
     yield from _items(model, corpora.bundled, rng.sample(plain, min(len(plain), _BUNDLED)))
 

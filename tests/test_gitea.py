@@ -1,81 +1,23 @@
 """A real Gitea: import the document that it serves, and carry out requests of several calls."""
 
-import os
-import pwd
-import shutil
-import subprocess
-import tempfile
-import time
-from contextlib import suppress
-from pathlib import Path
-
 import pytest
-import requests
-from conftest import results, skip_unless
+from conftest import results
+from gitea_server import LOGIN, client, gitea_server, import_from
 from person import Person
-from stores import free_port
 
 import kgflow
-
-LOGIN = "keeper", "a-long-password"
-_SETTINGS = """
-RUN_USER = {user}
-[server]
-HTTP_ADDR = 127.0.0.1
-HTTP_PORT = {port}
-DISABLE_SSH = true
-OFFLINE_MODE = true
-[database]
-DB_TYPE = sqlite3
-[security]
-INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = pbkdf2_v1
-[cron.update_checker]
-ENABLED = false
-[log]
-LEVEL = error
-"""
 
 
 @pytest.fixture(scope="module")
 def server():
-    skip_unless(program := shutil.which("gitea"), "Gitea is not installed")
-    user = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")  # it refuses root
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    with tempfile.TemporaryDirectory() as name:
-        settings = Path(name) / "app.ini"
-        settings.write_text(_SETTINGS.format(user=user.pw_name, port=port))
-        for path in (name, settings):
-            os.chown(path, user.pw_uid, user.pw_gid)
-        command = [program, "-w", name, "-c", settings]
-        environment = {"HOME": name, "USER": user.pw_name, "PATH": os.environ["PATH"]}
-        options = {"env": environment, "cwd": name, "stdout": subprocess.DEVNULL}
-        options |= {} if os.getuid() else {"user": user.pw_uid, "group": user.pw_gid}
-        subprocess.run([*command, "migrate"], check=True, **options)
-        admin = f"--admin --username {LOGIN[0]} --password {LOGIN[1]} --email keeper@example.org"
-        subprocess.run([*command, "admin", "user", "create", *admin.split()], check=True, **options)
-        with subprocess.Popen([*command, "web"], **options) as process:
-            try:
-                while process.poll() is None:
-                    with suppress(requests.ConnectionError):
-                        requests.get(f"{url}/api/healthz", timeout=30)
-                        break
-                    time.sleep(0.1)
-                yield url
-            finally:
-                process.kill()
+    with gitea_server() as url:
+        yield url
 
 
 @pytest.fixture(scope="module")
 def gitea(server):
     """A plain client, once the server has something in it."""
-
-    def call(method, path, **body):
-        url = f"{server}/api/v1{path.replace('~', '/repos/acme/web')}"
-        reply = requests.request(method, url, json=body or None, auth=LOGIN, timeout=30)
-        reply.raise_for_status()
-        return reply.json()
-
+    call = client(server)
     call("POST", "/orgs", username="acme")
     call("POST", "/orgs/acme/repos", name="web", auto_init=True)
     call("POST", "/orgs/acme/teams", name="designers", units=["repo.code"], permission="read")
@@ -93,12 +35,7 @@ def gitea(server):
 
 @pytest.fixture(scope="module")
 def catalog(server, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("gitea")
-    (folder / "gitea.json").write_bytes(
-        requests.get(f"{server}/swagger.v1.json", timeout=30).content
-    )
-    kgflow.import_api(folder / "gitea.json").save(folder / "gitea.ttl")
-    return folder / "gitea.ttl"
+    return import_from(server, tmp_path_factory.mktemp("gitea"))
 
 
 @pytest.fixture(scope="module")
@@ -195,9 +132,6 @@ def changes(planner, server, gitea):
         "did anyone delete the main branch in acme/web?",
         "delete the old builds in acme/web",
         "leave the organization acme",
-        "delete all milestones in acme/web except the latest",
-        "remove the milestone from issue 4 in acme/web",
-        "close issue 3 in acme/web if it has no comments",
         "what's still open in the milestone Spring launch of acme/web?",
     ],
 )

@@ -3,7 +3,7 @@
 import json
 import operator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from statistics import fmean
 
 import pytest
@@ -31,7 +31,9 @@ ROWS = kgflow.load(
 COMPARE = {"=": operator.eq, ">": operator.gt, ">=": operator.ge, "<": operator.lt}
 COMPARE |= {"<=": operator.le}
 NAMES = st.sampled_from(["red", "green", "blue"])
-TIMES = st.datetimes(datetime(2026, 12, 30), datetime(2027, 1, 3), timezones=st.timezones())
+TIMES = st.datetimes(
+    *map(datetime.fromisoformat, ("2026-12-30", "2027-01-03")), timezones=st.timezones()
+)
 ROW = st.fixed_dictionaries(
     {
         "size": st.none() | st.integers(-3, 3),
@@ -63,7 +65,7 @@ def instant(row):
 def filters(draw):
     """An operator, and the same in plain Python."""
     op, number, name = draw(st.sampled_from(list(COMPARE))), draw(st.integers(-2, 2)), draw(NAMES)
-    compare, day = COMPARE[op], datetime(2027, 1, 1).date()
+    compare, day = COMPARE[op], date(2027, 1, 1)
     pairs = [
         (where("size", op, number), lambda r: r["size"] is not None and compare(r["size"], number)),
         (where("size", "!=", number), lambda r: r["size"] != number),

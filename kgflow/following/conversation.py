@@ -129,9 +129,17 @@ class Conversation:
             if not said:
                 yield with_place(flow, self._memory.place, catalog)
             elif resolved := with_referent(flow, said, catalog, now.tzinfo):
-                yield as_said(with_place(resolved, self._memory.place, catalog), said)
+                resolved = with_place(resolved, self._memory.place, catalog)
+                yield as_said(_doubted_if_partial(resolved, said), said)
             elif flow is plan.flows[0]:
                 return  # a lesser flow must not stand in for the best
+
+
+def _doubted_if_partial(flow: Flow, said: Rewording) -> Flow:
+    source = said.meant.source
+    if not source or source.complete or not flow.writes:
+        return flow
+    return replace(flow, doubts=(*flow.doubts, Doubt("The last list was not read to its end.")))
 
 
 def _leans(flow: Flow) -> bool:

@@ -104,7 +104,7 @@ def _candidates(match: re.Match[str], memory: Memory) -> Sequence[Things]:
         return [listed] if listed else []
     place = int(read_number(match["place"]) or len(listed.things))
     one = listed.things[place - 1 : place]
-    return [replace(listed, things=one)] if one else []
+    return [replace(listed, things=one, source=None)] if one else []
 
 
 def _nouns(match: re.Match[str], meant: Things) -> list[str]:

@@ -19,12 +19,13 @@ from kgflow.core.wire import Place
 from kgflow.namespace import as_words
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.text import Featurizer, Text
-from kgflow.text.lexicon import root, roots
+from kgflow.text.lexicon import roots
 from kgflow.text.parsers import Kind, kind_of
 
-FEATURES = len(Kind) + 10 + 11 + 10
+FEATURES = len(Kind) + 10 + 14 + 10
 _MOST_CHOICES = 12
-_NEARBY = 3
+_EMPTY = roots("is has at on of num count date")
+_NEARBY, _PREFIX = 3, 4
 
 
 class Label(IntEnum):
@@ -107,17 +108,21 @@ class Operands:
 
     def features(self, text: Text, words: range, table: Table, site: Site) -> Tensor:
         """[operands, FEATURES]: how each stands to the words of an operator and those near them."""
-        stems = [root(word.text.lower()) for word in text.words]
+        spelt = [roots(word.text) for word in text.words]
         before = slice(max(words.start - _NEARBY, 0), words.start)
         inside, after = slice(words.start, words.stop), slice(words.stop, words.stop + _NEARBY)
         cosines = (text.states @ table.vectors.T).numpy()
-        own, said = set(stems[inside]), set(stems)
-        near = {*stems[before], *stems[after]}
+        own, said = set().union(*spelt[inside]), set().union(*spelt)
+        near = set().union(*spelt[before], *spelt[after])
+        prefixes = {each.removeprefix("un")[:_PREFIX] for each in own}
         spelling = [
             (
                 *(len(key & each) / (len(key) or 1) for each in (own, near, said)),
                 *(len(choice & each) / (len(choice) or 1) for each in (own, said)),
                 bool(key & own),
+                min(len(key & own), 3) / 2,
+                sum(each[:_PREFIX] in prefixes for each in key) / (len(key) or 1),
+                bool(key) and key <= own,
                 bool(site.gives) and operand.key == site.gives,
             )
             for operand, (key, choice) in zip(table.operands, table.roots, strict=True)
@@ -127,7 +132,7 @@ class Operands:
         vector, noun = self._noun(site.action)
         likeness = (text.states @ vector).numpy()
         whole = [*site.place, *(likeness[each].max(initial=0) for each in (before, inside, after))]
-        whole += [not noun.isdisjoint(stems[each]) for each in (before, after)]
+        whole += [any(noun & word for word in spelt[each]) for each in (before, after)]
         columns = [table.traits, np.array(spelling), 3 * meaning, np.tile(whole, (len(best), 1))]
         return torch.from_numpy(np.hstack(columns, dtype=np.float32))
 
@@ -162,7 +167,10 @@ class Operands:
             operands,
             self._featurizer.vectors(list(map(describe_operand, operands))),
             np.array(list(map(self._traits, operands)), np.float32),
-            [(roots(each.key), roots(str(each.choice or ""))) for each in operands],
+            [
+                (roots(each.key) - _EMPTY or roots(each.key), roots(str(each.choice or "")))
+                for each in operands
+            ],
         )
 
     def _operands(self, label: Label, action: Action, is_goal: bool) -> Iterator[Operand]:

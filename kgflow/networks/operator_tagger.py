@@ -23,7 +23,7 @@ from kgflow.text.words import Shape
 BETWEEN = "between"
 WAYS = (*Test, BETWEEN, ASCENDING, DESCENDING)
 _HIDDEN, _SPAN, _JOINT = 64, 96, 64
-_HIDDEN_OPERAND = 0.1
+_HIDDEN_OPERAND, _NAMELESS = 0.05, 0.25
 
 
 class Given(IntEnum):
@@ -122,10 +122,8 @@ class OperatorTagger(nn.Module):
     def point(self, states: Tensor, vectors: Tensor, features: Tensor) -> Pointed:
         """`states` has that of the span for each operand, or one for all."""
         query, own = self.query(states).split(_JOINT, -1)
-        names = self.names(dropout(vectors, 0.2, self.training) * vectors.shape[-1] ** 0.5)
-        joint = self.joint(
-            torch.cat([own + self.features(features) + names / 2, query * names], -1)
-        )
+        names = self.names(dropout(vectors, 0.2, self.training) * vectors.shape[-1] ** 0.5 / 2)
+        joint = self.joint(torch.cat([own + self.features(features) + names, query * names], -1))
         logits = self.verdicts(torch.cat([joint, features], -1))
         fit, ways, given = logits.split([1, len(WAYS), len(Given)], -1)
         return Pointed(fit[..., 0] + (query * names).sum(-1) / _JOINT**0.5, ways, given)
@@ -154,6 +152,8 @@ class OperatorTagger(nn.Module):
         counts = [len(each.right) for each in answers]
         owners = torch.arange(len(answers)).repeat_interleave(torch.tensor(counts))
         vectors = torch.cat([part for each in answers for part in each.vectors])
+        # Now and then the names go missing, so that what holds on any API is learned too.
+        vectors = vectors * (torch.rand(len(answers), 1) > _NAMELESS)[owners]
         pointed = self.point(spans[owners], vectors, torch.cat([a.features for a in answers]))
         none, cuts = self.of_span(spans)
         fits = pad_sequence(list(pointed.fit.split(counts)), True, -1e9)

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from rdflib import XSD
+
 from kgflow.catalog import Catalog
 from kgflow.core.action import Type
 from kgflow.core.mention import Mention, Reading, Slot
@@ -54,7 +56,20 @@ class Completion:
             for c in (*found, *currencies)
         ]
         said = [*self._apart(rest, whole), *claimed]
+        said += self._days_in_times(said, own.values())
         return sorted(said, key=lambda each: each.phrase.start)
+
+    def _days_in_times(self, said: Sequence[Mention], slots: Iterable[Slot]) -> list[Mention]:
+        """A time of day has no room for the day of "tonight", so the call's own day takes that."""
+        types, taken = self.catalog.types, {each.likeliest for each in said}
+        days = [s for s in slots if s.port and kind_of(s.port, types[s.subject]) is Kind.DATE]
+        return [
+            replace(each, readings={day: Reading(0, clock.read_date(each.phrase.text))})
+            for each in said
+            if (slot := each.likeliest) and slot.port and types[slot.subject].datatype == XSD.time
+            for day in [day for day in days if day.action == slot.action and day not in taken][:1]
+            if (clock := Clock(self.now)).names_a_day(each.phrase.text)
+        ]
 
     @property
     def _clause(self) -> str:
@@ -157,7 +172,7 @@ class Completion:
     ) -> str:
         """A time falls on the nearest day that the clause names, and may move that day."""
         others = sorted(
-            (each for each in others if each is not mention),
+            (each for each in others if each is not mention and not _are_apart(each, mention)),
             key=lambda each: abs(each.phrase.start - mention.phrase.start),
         )
         days = [each.phrase for each in others if self._kind(each) is Kind.DATE]
@@ -198,6 +213,12 @@ class Completion:
 def clock_for(text: Text, type: Type, now: datetime) -> Clock:
     opening = {plain(word.text) for word in text.words[:4]}
     return Clock(now, past=type.past or not opening.isdisjoint(("did", "was", "were")))
+
+
+def _are_apart(one: Mention, other: Mention) -> bool:
+    """In "move my 11am meeting to Friday" the time finds the meeting, and the day is a new one."""
+    slots = [slot for slot in (one.likeliest, other.likeliest) if slot and not slot.role]
+    return len(slots) == 2 and slots[0].action.writes != slots[1].action.writes
 
 
 def _blanked(sentence: str, phrases: Sequence[Phrase]) -> str:

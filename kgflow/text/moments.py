@@ -89,6 +89,10 @@ class Clock:
             return _join(*self._moments(text, context or self.context))
         return None
 
+    def names_a_day(self, text: str) -> bool:
+        """As "tonight" does, and "in the evening" does not."""
+        return bool(self._days(self._split(text).day))
+
     def _days(self, words: str) -> Days | None:
         return resolve_days(words, self.now.date(), past=self.past)
 

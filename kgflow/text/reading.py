@@ -1,7 +1,7 @@
 """From some words of a sentence to an input's value, and all the words that belong to it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rdflib import XSD
 
@@ -97,6 +97,8 @@ def _time(sentence: str, phrase: Phrase, type: Type, clock: Clock) -> Said:
     whole = whole_time(sentence, phrase, with_day=not clock.context)
     words = whole.text
     zone = find_zone(sentence, clock.now.tzinfo)
+    if type.datatype == XSD.time and not clock.context:
+        clock = replace(clock, context="tomorrow")  # on any day, "10" need not be still to come
     moment = clock.read_time(words)
     if zone and not find_zone(words, clock.now.tzinfo) and "T" in (moment or ""):
         moment = clock.read_time(f"{words} {zone.phrase.text}")  # "from 3pm to 5pm EST"

@@ -14,7 +14,7 @@ from kgflow.planning.doubts.belief import Belief
 from kgflow.planning.doubts.leftovers import leftover_doubts
 from kgflow.planning.doubts.meaning import Meaning, meaning_of, port_roots
 from kgflow.planning.doubts.messages import message_doubts
-from kgflow.planning.doubts.mood import explain_times, mood_doubts
+from kgflow.planning.doubts.mood import explain_denials, explain_times, mood_doubts
 from kgflow.planning.doubts.operators import edit_doubts, operator_doubts
 from kgflow.planning.doubts.sentence import Sentence
 from kgflow.planning.doubts.values import value_doubts
@@ -84,6 +84,9 @@ class Doubter:
             yield from value_doubts(sentence, write)
             yield from edit_doubts(sentence, write)
         own = {word for write in writes for word in write.meaning.words}
+        helpers = (step.action for step in flow.steps if step.cue and step.action.helper)
+        own |= {word for each in helpers for word in self._meaning(each).words}  # "reply to all"
+        explain_denials(sentence, writes)
         if all(write.is_taught and write.takes_all_or_asks for write in writes):
             own |= {"all", "everything"}
         if all(write.is_taught and write.asks_when for write in writes):

@@ -1,9 +1,10 @@
 """Whether a sentence asks for a change now, and for all that it names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kgflow.core.flow import Doubt
 from kgflow.planning.doubts.sentence import Sentence
+from kgflow.planning.doubts.writes import Write
 from kgflow.text.lexicon import WORDS
 
 _QUESTION = "This is a question, and the flow makes a change."
@@ -34,6 +35,13 @@ def explain_times(sentence: Sentence) -> None:
     for found in sentence.matches(WORDS["times"]):
         if not sentence.opens_clause(found[0]):
             sentence.explained.update(_clause(sentence, found))
+
+
+def explain_denials(sentence: Sentence, writes: Sequence[Write]) -> None:
+    """ "But don't send it" asks for just what a draft does."""
+    if all("draft" in write.meaning.words for write in writes):
+        for found in sentence.matches(WORDS["unsent"]):
+            sentence.explained.update(found)
 
 
 def _questions(sentence: Sentence) -> Iterator[Doubt]:
