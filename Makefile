@@ -29,6 +29,7 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.serving $(DATA)/utterances/dev.jsonl
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.openapi $(DATA)
+	$(BIN)/python -m benchmarks.operators $(DATA)
 
 evaluation: .venv/installed
 	$(BIN)/python -m benchmarks.accuracy $(DATA)

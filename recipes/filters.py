@@ -28,7 +28,7 @@ def filter_corpus(folder: Path, rng: random.Random) -> Corpus:
     groups = defaultdict(list)
     for row in read_rows(folder / "requests.jsonl.gz"):
         call, *others = row["calls"] or [{}]
-        is_plain = call.keys() <= {"tool", "args", "filter", "aggregate"} and "watch" not in row
+        is_plain = call.keys() <= {"tool", "args", "filter", "aggregate"}
         if is_plain and not others and (call.get("filter") or call.get("aggregate")):
             tests = [(each.get("output"), each.get("op")) for each in call.get("filter", ())]
             groups[call["tool"], str(tests), str(call.get("aggregate"))].append(row)

@@ -1,7 +1,7 @@
 """A repository on a real Gitea, and what its maintainer asks for, with the right result of each.
 
 The requests are model-written and model-labelled, and were written before any plan was seen. A
-result is a change to a snapshot that a plain client takes, or else a function that gives the answer.
+result is a change to a snapshot that a plain client takes, or else a test of the answer.
 """
 
 from copy import deepcopy

@@ -114,7 +114,13 @@ def _by_name(
 def _by_text(values: Sequence[Any], holds: Callable[[str], bool]) -> list[bool]:
     """A record is known by its names, and a list by its members."""
     holds = cache(holds)
-    return [holds(each) if type(each) is str else any(map(holds, _texts(each))) for each in values]
+    found = [holds(each) if type(each) is str else False for each in values]
+    for place, value in enumerate(values):
+        if type(value) is not str:
+            for each in value if type(value) is list else (value,):
+                for text in names_of(each) if type(each) is dict else _texts(each):
+                    found[place] = found[place] or holds(text)
+    return found
 
 
 def _texts(value: Any) -> Iterable[str]:

@@ -28,10 +28,19 @@ def label(value: Any, holder: Any = None) -> str:
 def names_of(record: Any) -> list[str]:
     if not isinstance(record, dict):
         return []
-    members = _members(record)
-    texts = {key: value for key, value in members.items() if value and isinstance(value, str)}
-    whole = " ".join(texts[key] for key in _PARTS_OF_A_NAME if key in texts)
-    return [*filter(None, [whole]), *(texts[key] for key in _NAMES if key in texts)]
+    parts, keys = _name_keys(tuple(record))
+    names = [name for key in keys if (name := record[key]) and isinstance(name, str)]
+    whole = parts and " ".join(p for key in parts if (p := record[key]) and isinstance(p, str))
+    return [whole, *names] if whole else names
+
+
+@lru_cache(maxsize=1000)
+def _name_keys(keys: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Those of the parts of a person's name, and those of whole names."""
+    spelt = {_plain(key): key for key in keys}
+    return [spelt[k] for k in _PARTS_OF_A_NAME if k in spelt], [
+        spelt[k] for k in _NAMES if k in spelt
+    ]
 
 
 def is_a_name(key: str) -> bool:
