@@ -145,14 +145,12 @@ def speed(count: int) -> dict[str, tuple[float, float]]:
 
 def main(data: Path) -> None:
     small, large = speed(10_000), speed(100_000)
-    print(
-        "| Of 100,000 records | kgflow | Plain Python | Ratio | Beside 10,000 |\n|---|---|---|---|---|"
-    )
+    print("| Of 100,000 records | kgflow | Plain Python | Ratio | Beside 10,000 |")
+    print("|---" * 5 + "|")
     for name, (ours, plain) in large.items():
+        times = f"{ours * 1e3:.0f} ms | {plain * 1e3:.0f} ms | {ours / plain:.1f}"
         growth = f"{ours / small[name][0]:.0f}× (plain {plain / small[name][1]:.0f}×)"
-        print(
-            f"| {name} | {ours * 1e3:.0f} ms | {plain * 1e3:.0f} ms | {ours / plain:.1f} | {growth} |"
-        )
+        print(f"| {name} | {times} | {growth} |")
     for model in ("default", "offline"):
         shares = in_peoples_words(data / "tools" / "thingpedia-devices", model)
         print(f"\n{model}:", ", ".join(f"{name} {share:.3g}" for name, share in shares.items()))

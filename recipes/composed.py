@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from inflection import pluralize
-from rdflib import RDF
+from rdflib import RDF, XSD
 
 from kgflow.catalog import Catalog
 from kgflow.catalog.attributes import attributes_of, main_output
@@ -44,11 +44,14 @@ class Composer:
             if listed and (output := main_output(listed)) and output.many:
                 frames.append((task, listed))
         for task, listed in self._rng.choices(frames, k=count) if frames else ():
-            if text := self._sentence(catalog, listed, deletes=task.goal.writes):
+            if text := self._sentence(catalog, task, listed):
                 yield _task(task, listed, text)
 
-    def _sentence(self, catalog: Catalog, listed: Action, *, deletes: bool) -> str | None:
+    def _sentence(self, catalog: Catalog, frame: Task, listed: Action) -> str | None:
         rng, lines, by_kind = self._rng, self._lines, _by_kind(catalog, listed)
+        fed = {"".join(f.supply.fields) for f in frame.feeds if f.supply.action == listed}
+        keys = [p for p in attributes_of(listed, catalog) if p.key in fed and p.type == XSD.integer]
+        by_kind |= {"key": keys} if (deletes := frame.goal.writes) and keys else {}
         form = rng.choice(
             ["deletes"] * 5 + ["picks"]
             if deletes
@@ -57,7 +60,10 @@ class Composer:
         tables = {"ranks": [lines["order"]], "picks": [lines["order"]]}.get(form, [])
         tables += [lines] * rng.choice((0, 0, 1) if tables or form == "reduces" else (1, 1, 1, 2))
         if form == "deletes" and rng.random() < 0.4:
-            tables = [*tables[1:], rng.choice([lines["kept"], {"name": lines["name"]}])]
+            tables = [
+                *tables[1:],
+                rng.choice([lines["kept"], {k: lines[k] for k in ("name", "key")}]),
+            ]
         parts = [self._part(table, by_kind, catalog) for table in tables]
         reduction = self._part(lines["reduce"], by_kind, catalog) if form == "reduces" else ""
         if None in (*parts, reduction) or (form == "picks" and "take 1⟫" not in parts[0]):
@@ -70,10 +76,12 @@ class Composer:
         ]
         after.insert(rng.choice((0, len(after))), self._any(lines["frames"]["places"]))
         noun = catalog.types[main_output(listed).type].label.partition(" or ")[0].lower()
-        frame = re.sub(r"\[([^\[\]]*)\]\((\w+)\)", r"⟦\1⟧⟪\2⟫", rng.choice(lines["frames"][form]))
+        template = re.sub(
+            r"\[([^\[\]]*)\]\((\w+)\)", r"⟦\1⟧⟪\2⟫", rng.choice(lines["frames"][form])
+        )
         words = {"P": " ".join(before), "Q": " ".join(after), "R": reduction}
         words |= {"NOUNS": pluralize(noun), "NOUN": noun}
-        text = _filled(self._grammar.expand(frame), words)
+        text = _filled(self._grammar.expand(template), words)
         return " ".join(text.split()).replace(" ?", "?")
 
     def _part(self, table: dict, by_kind: dict[str, list[Port]], catalog: Catalog) -> str | None:

@@ -92,6 +92,8 @@ def _items(model: Model, corpus: Corpus, examples: Sequence[Example]) -> Iterato
                 allowed[covered[0], 1 + label] = allowed[covered[1:], 1 + len(Label) + label] = True
                 if value := _value_words(text, words, mark.stated):
                     in_value[covered] = torch.tensor([float(n in value) for n in covered])
+                elif label in (Label.WHERE, Label.IF) and mark.stated[0].value in ("", *_GIVEN):
+                    in_value[covered] = 0
                 answers += _answer(operands, example, text, words, mark, is_said=bool(value))
         yield Operated(text, allowed, in_value, answers)
 

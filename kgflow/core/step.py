@@ -1,6 +1,7 @@
 """One call of a flow, and where each of its values comes from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from kgflow.core.action import Action, Value
@@ -63,6 +64,11 @@ class Step:
     @property
     def item(self) -> int | None:
         return int(self.id[len(self.origin) + 1 : -1]) if self.id != self.origin else None
+
+    def with_operators(self, operators: Iterable[Operator]) -> "Step":
+        """They stand in the order in which they apply."""
+        order = list(Op)
+        return replace(self, operators=tuple(sorted(operators, key=lambda o: order.index(o.kind))))
 
     def having(self, *kinds: Op) -> list[Operator]:
         return [each for each in self.operators if each.kind in kinds]

@@ -95,22 +95,21 @@ class _Site:
         self._lookup, self._is_plural = lookup and lookup.id, is_plural
 
     def steps(self, catalog: Catalog) -> Iterator[Step]:
+        """What repeated over the look-up now repeats over the things, where they are several."""
         repeated: set[str] = set()
+        stale = {self._lookup}
         for step in self._flow.steps:
-            inputs = [
-                each for binding in step.inputs for each in self._filled(step, binding, catalog)
-            ]
-            single = [each.key for each in inputs if not step.action.input(each.key).many]
+            inputs = (each for b in step.inputs for each in self._filled(step, b, catalog))
+            step = replace(step, inputs=tuple(inputs))
+            if step.each and (step.each in stale or step.each not in (step.id, *step.feeders)):
+                stale.add(step.id)
+                step = _repeating(step, None)
+            single = [each.key for each in step.inputs if not step.action.input(each.key).many]
             over = step.id if len(single) > len(set(single)) and self._is_plural else None
-            over = over or next((id for id in step.feeders if id in repeated), None)
-            operators = [
-                o for o in step.operators if o.kind is not Op.EACH or o.value != self._lookup
-            ]
-            if over and all(each.kind is not Op.EACH for each in operators):
-                operators.append(Operator(Op.EACH, value=over))
+            if over := over or next((id for id in step.feeders if id in repeated), None):
                 repeated.add(step.id)
-            operators.sort(key=lambda each: list(Op).index(each.kind))
-            yield replace(step, inputs=tuple(inputs), operators=tuple(operators))
+                step = _repeating(step, over)
+            yield step
 
     def _filled(self, step: Step, binding: Binding, catalog: Catalog) -> list[Binding]:
         port, said = step.action.input(binding.key), self._said
@@ -131,6 +130,11 @@ class _Site:
             Binding(port.key, Source.EARLIER, phrase, _storable(value), label=thing.item.label)
             for value, thing in zip(values, self._things, strict=True)
         ]
+
+
+def _repeating(step: Step, over: str | None) -> Step:
+    others = [each for each in step.operators if each.kind is not Op.EACH]
+    return step.with_operators([*others, *([Operator(Op.EACH, value=over)] if over else [])])
 
 
 def _is_for(binding: Binding, port: Port, flow: Flow, said: Rewording) -> bool:
@@ -192,7 +196,7 @@ def _asked_again(flow: Flow, said: Rewording) -> Flow | None:
         for each in (value if step.action.input(key).many else [value])
     ]
     tests = (replace(each, phrase=None) for each in source.step.having(Op.WHERE))
-    step = replace(step, inputs=(*earlier, *own), operators=(*tests, *step.operators))
+    step = replace(step, inputs=(*earlier, *own)).with_operators([*tests, *step.operators])
     return _pruned(flow, [*flow.steps[:-1], step], flow.doubts)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
+from kgflow.core.operators import Op
 from kgflow.core.run import Call, Outcome, Run
 from kgflow.errors import counted
 from kgflow.formats.json import Json, flow_json
@@ -38,6 +39,8 @@ def run_json(run: Run) -> Json:
 def call_line(call: Call, *, is_goal: bool) -> Text:
     """How a call ended, and for a look-up what it found."""
     line = Text.assemble(_MARKS[call.outcome], " ", _title(call))
+    if applied := call.step.having(Op.WHERE, Op.ORDER, Op.SKIP, Op.TAKE, Op.REDUCE):
+        line.append(f", {printable(', '.join(map(str, applied)))}", "magenta")
     if call.outcome is Outcome.ACCEPTED:
         line.append(f": accepted, and not {'finished' if call.writes else 'ready'}", "dim")
     elif call.outcome is Outcome.SKIPPED:

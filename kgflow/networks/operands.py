@@ -148,6 +148,8 @@ class Operands:
                 applies = is_goal and action.writes
             case Label.WHERE | Label.ORDER | Label.TAKE:
                 applies = lists and not (is_goal and action.writes)
+            case Label.SUM | Label.MEAN | Label.MIN | Label.MAX:
+                applies = lists and is_goal and not action.writes
             case Label.EACH:
                 applies = lists and not is_goal
             case _:

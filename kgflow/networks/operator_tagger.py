@@ -81,7 +81,7 @@ class Operated(NamedTuple):
     text: Text
     allowed: Tensor
     in_value: Tensor
-    """1 or 0 for the words of a test that says its value, and -1 for the rest."""
+    """For the words of a test, 1 where they say its value and 0 where not. The rest have -1."""
     answers: list[Answer]
 
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from kgflow.text import parsers
 from kgflow.text.claims import ends_recurrence
 from kgflow.text.parsers import Kind
 from kgflow.text.reading import WORKED_OUT, read_value
-from kgflow.text.words import ADDRESS
+from kgflow.text.words import ADDRESS, plain
 
 _SLOTS_TRIED = 5
 _RIVALS = 2
@@ -101,8 +102,9 @@ class MentionReader:
         """A choice's own name means that choice, whatever the tagger takes it for."""
         type, said = self._catalog.types[slot.subject], parsers.choice_words(words)
         own = (c for c in type.choices if said in map(parsers.choice_words, type.names_of(c)))
+        spelt = (c for c in type.choices if plain(words) in map(plain, type.names_of(c)))
         is_the_noun = set(said) <= content_stems(slot.action.label) and not slot.action.writes
-        return next(own, None if is_the_noun else guess)
+        return next(chain(spelt, own), None if is_the_noun else guess)
 
     def _directed(self, likelihoods: Vectors, start: int) -> Vectors:
         """After "from" or "to", what the wrong end of a pair has goes to the right one."""

@@ -1,10 +1,11 @@
 """The operators that a clause asks for, and where each stands in a flow."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,9 @@ from kgflow.networks.operator_tagger import WAYS, Cut, Given, OperatorTagger, Po
 from kgflow.networks.tagger import best_spans
 from kgflow.networks.text import Batch, Text
 from kgflow.nlu.comparing import Comparer
+from kgflow.text.lexicon import WORDS
 from kgflow.text.parsers import read_number
-from kgflow.text.words import Shape, excerpt, quoted_spans
+from kgflow.text.words import Shape, excerpt, plain, quoted_spans
 
 _BY_LABEL = {
     Label.FIELD: Op.SELECT,
@@ -31,6 +33,9 @@ _BY_LABEL = {
     Label.REMOVE: Op.REMOVE,
     Label.EACH: Op.EACH,
 }
+_DOUBTFUL = 0.5
+"""Words this much less likely to be an operator than not are still offered to the ranker."""
+_LIKELY_FIELD = 0.5
 _TAKE_VALUES = (Label.WHERE, Label.IF, Label.ORDER, Label.TAKE)
 _ON_LISTS = (Label.WHERE, Label.ORDER, Label.TAKE, Label.EACH)
 _ALIKE = (
@@ -49,6 +54,8 @@ class OperatorMention:
     phrase: Phrase
     value: Phrase
     """Those of its words that are likeliest to be a value."""
+    says_value: float
+    """The probability that they are one, as no word of "overdue" is."""
     probability: float
     state: Tensor
 
@@ -111,9 +118,11 @@ class ClauseOperators:
             return None
         ways, given = pointed.ways[best].softmax(0), pointed.given[best].softmax(0)
         operators, sure = self._read(mention, operand, ways, given, cuts.softmax(0))
-        if not operators:
+        probability = mention.probability * share * sure
+        # With no field singled out, an answer shows them all.
+        if not operators or (mention.label is Label.FIELD and probability < _LIKELY_FIELD):
             return None
-        return Placed(mention, step.id, operand, operators, mention.probability * share * sure)
+        return Placed(mention, step.id, operand, operators, probability)
 
     @torch.inference_mode()
     def _find(self) -> list[OperatorMention]:
@@ -121,15 +130,22 @@ class ClauseOperators:
         states, tags, in_value = (each[0] for each in self._tagger(Batch.of([text])))
         scores = tags.log_softmax(-1).numpy()
         inside = np.logaddexp(scores[:, 1 : len(Label) + 1], scores[:, len(Label) + 1 :])
-        for words in (range(*span) for span in best_spans(scores, 0.0)):
+        for words in _joined(best_spans(scores, _DOUBTFUL), text):
             if text.shapes[words.start : words.stop, Shape.QUOTED].all():
                 continue
             means = inside[words.start : words.stop].mean(0)
-            label = Label(int(means.argmax()))
-            value = _likeliest_run(words, in_value.tolist())
-            state = self._tagger.span_state(states, words, label)
-            phrases = self._phrase(words), self._unquoted(value, words)
-            found.append(OperatorMention(label, words, *phrases, math.exp(means[label]), state))
+            label, value = Label(int(means.argmax())), _likeliest_run(words, in_value.tolist())
+            found.append(
+                OperatorMention(
+                    label,
+                    words,
+                    self._phrase(words),
+                    self._unquoted(value, words),
+                    float(in_value[value.start : value.stop].max().sigmoid()),
+                    math.exp(means[label]),
+                    self._tagger.span_state(states, words, label),
+                )
+            )
         return found
 
     def _phrase(self, words: range) -> Phrase:
@@ -176,6 +192,11 @@ class ClauseOperators:
         self, mention: OperatorMention, operand: Operand, ways: dict[str, float], given: Tensor
     ) -> tuple[tuple[Operator, ...], float]:
         kind, port = Op[mention.label.name], operand.port
+        # The two heads that say whether there is a value must agree.
+        said = (mention.says_value, 1 - mention.says_value)
+        weighed = {way: p * said[way in (Test.EMPTY, Test.SET)] for way, p in ways.items()}
+        if mention.says_value > 0.5:
+            ways = {way: p / sum(weighed.values()) for way, p in weighed.items()}
         possible = WAYS[:-2] if port and operand.choice is None else (Test.EQUAL, Test.UNEQUAL)
         way = max(possible, key=ways.__getitem__)
         sure = sum(ways[each] for each in next((own for own in _ALIKE if way in own), [way]))
@@ -201,6 +222,18 @@ class ClauseOperators:
             Cut.NTH: {Op.SKIP: max(count - 1, 1), Op.TAKE: 1},
         }
         return tuple(Operator(op, value=n, phrase=mention.phrase) for op, n in counts[cut].items())
+
+
+def _joined(spans: Sequence[tuple[int, int]], text: Text) -> Iterator[range]:
+    """Words such as "that are" are no operator by themselves, and belong to the one after them."""
+    start = None
+    for (first, stop), (after, _) in pairwise([*spans, (-1, -1)]):
+        start = first if start is None else start
+        if any(plain(word.text) not in WORDS["relatives"] for word in text.words[first:stop]):
+            yield range(start, stop)
+        elif stop == after:
+            continue
+        start = None
 
 
 def _agree(one: Operand, other: Operand) -> bool:

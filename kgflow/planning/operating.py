@@ -1,6 +1,6 @@
 """A flow that the search has found, with the operators that its clauses ask for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kgflow.catalog import Catalog
@@ -84,7 +84,8 @@ def _taking(place: Placed, step: Step, clause: Sequence[Step]) -> Step | None:
             return None
         binding = Binding(said.field, Source.UTTERANCE, said.phrase, said.value)
         return replace(step, inputs=(*inputs, binding))
-    return replace(step, inputs=tuple(inputs), operators=(*step.operators, *place.operators))
+    fresh = [each for each in place.operators if str(each) not in map(str, step.operators)]
+    return replace(step, inputs=tuple(inputs), operators=(*step.operators, *fresh))
 
 
 def _may_share(place: Placed, step: Step, binding: Binding) -> bool:
@@ -99,8 +100,8 @@ def _may_share(place: Placed, step: Step, binding: Binding) -> bool:
 
 def _is_kept(place: Placed, goal: Step) -> bool:
     """An edit is dropped where its input has no value, or its call is no update."""
-    return (
-        place.mention.label not in (Label.ADD, Label.REMOVE) or place.operators[0] in goal.operators
+    return place.mention.label not in (Label.ADD, Label.REMOVE) or str(place.operators[0]) in map(
+        str, goal.operators
     )
 
 
@@ -121,8 +122,4 @@ def _repeated(steps: Sequence[Step], placed: Sequence[Placed]) -> Iterator[Step]
         is_whole = any(port.wire.together for port in step.action.outputs)
         if step.repeats or ((cuts or step.id in said) and cuts.get(Op.TAKE) != 1 and not is_whole):
             plural[step.id] = said.get(step.id)
-        yield replace(step, operators=_in_order(step.operators))
-
-
-def _in_order(operators: Iterable[Operator]) -> tuple[Operator, ...]:
-    return tuple(sorted(operators, key=lambda each: list(Op).index(each.kind)))
+        yield step.with_operators(step.operators)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from kgflow.catalog import Catalog, RdfSource
 from kgflow.core.flow import Flow, LeftOut, Plan, Status
@@ -11,6 +12,7 @@ from kgflow.errors import InputError
 from kgflow.networks.model import Model
 from kgflow.nlu.intents import Intent
 from kgflow.nlu.interpreter import Interpreter
+from kgflow.nlu.repairs import repaired
 from kgflow.nlu.requests import Request
 from kgflow.nlu.splitting import OUT_OF_SCOPE, is_doubtful, left_out
 from kgflow.planning.candidates import Candidates
@@ -89,10 +91,16 @@ class Planner:
             InputError: the utterance is past a limit or is not text, or the goal is unknown.
         """
         _require_text(utterance)
+        plan_of = partial(self._plan, k=k, now=aware(now), goal=goal, given=given)
+        return repaired(utterance, plan_of) or plan_of(utterance)
+
+    def _plan(
+        self, utterance: str, *, k: int, now: datetime, goal: str | None, given: Collection[str]
+    ) -> Plan:
         clauses, declined = self._clauses(utterance, goal)
         if not clauses:
             return _declined(utterance, (part.reason for part in declined))
-        likeliest, *rivals = self.candidates(clauses, aware(now), given)
+        likeliest, *rivals = self.candidates(clauses, now, given)
         # Where the likeliest goal has no flow, doing something else instead would be wrong.
         if not likeliest.first and (
             clauses[0].goals[0][1] > 0.5 or not any(c.first for c in rivals)

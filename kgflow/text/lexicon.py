@@ -38,7 +38,7 @@ class WordClass:
 def root(word: str) -> str:
     """What the forms of a lower-case word share."""
     with _ONE_AT_A_TIME:
-        return str(_STEMMER.stemWord(singular(word)))
+        return str(_STEMMER.stemWord(_SPELT_OUT.get(one := singular(word), one)))
 
 
 @lru_cache(maxsize=50_000)
@@ -48,6 +48,7 @@ def roots(text: str) -> frozenset[str]:
 
 
 _TABLES = tomllib.loads(files("kgflow.text").joinpath("lexicon.toml").read_text("utf-8"))
+_SPELT_OUT = _TABLES["abbreviations"]
 SYNONYMS = [WordClass(line) for line in _TABLES["senses"].pop("synonyms")]
 WORDS, EFFECTS, SENSES, INPUTS = (
     {name: WordClass(entries) for name, entries in _TABLES[table].items()}

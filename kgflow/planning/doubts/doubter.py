@@ -15,7 +15,7 @@ from kgflow.planning.doubts.leftovers import leftover_doubts
 from kgflow.planning.doubts.meaning import Meaning, meaning_of, port_roots
 from kgflow.planning.doubts.messages import message_doubts
 from kgflow.planning.doubts.mood import explain_denials, explain_times, mood_doubts
-from kgflow.planning.doubts.operators import edit_doubts, operator_doubts
+from kgflow.planning.doubts.operators import edit_doubts, operator_doubts, reading_doubts
 from kgflow.planning.doubts.sentence import Sentence
 from kgflow.planning.doubts.values import value_doubts
 from kgflow.planning.doubts.verbs import verb_doubts
@@ -52,6 +52,8 @@ class Doubter:
         if flow.writes:
             doubts += self._of_writes(sentence, flow, belief, given)
             doubts += () if said else self._ties(flow)
+        else:
+            doubts += reading_doubts(sentence, belief.placed)
         meanings = (self._meaning(step.action) for step in flow.steps if step.action.writes)
         removed = [each.nouns for each in meanings if each.effect == "delete"]
         sentence.explained |= belief.idle_words(sentence, removed)

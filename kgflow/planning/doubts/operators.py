@@ -1,4 +1,4 @@
-"""Whether a flow that writes has just the operators that its words ask for."""
+"""Whether a flow has just the operators that its words ask for."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from kgflow.planning.doubts.sentence import FUNCTION_WORDS, Sentence
 from kgflow.planning.doubts.writes import Write
 from kgflow.text.lexicon import EFFECTS, WORDS, root, roots
 
-_LIKELY, _SURE = 0.4, 0.8
+_LIKELY, _FAIRLY_SURE, _SURE = 0.3, 0.55, 0.75
 _POSITIVE = (Test.EQUAL, Test.CONTAINS)
 _STEM = 4
 """Words that share this many first letters are taken for one: "assigned" and "assignees"."""
@@ -21,6 +21,12 @@ def operator_doubts(sentence: Sentence, flow: Flow, placed: Sequence[Placed]) ->
         words = sentence.places(place.mention.phrase)
         if reason := _fault(sentence, flow, place, words):
             yield sentence.doubt(reason, words)
+
+
+def reading_doubts(sentence: Sentence, placed: Sequence[Placed]) -> Iterator[Doubt]:
+    """A read runs all the same, so it says only where an operator is more of a guess."""
+    for place in (each for each in placed if each.probability < _LIKELY):
+        yield sentence.doubt(_unsure(place), sentence.places(place.mention.phrase))
 
 
 def edit_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
@@ -45,7 +51,7 @@ def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
     label, first = place.mention.label, place.operators[0]
     said = [sentence.words[n] for n in words]
     step = next(each for each in flow.steps if each.id == place.step)
-    unsure = f"It is not sure that this means: {', '.join(map(str, place.operators))}."
+    unsure = _unsure(place)
     if label is Label.EACH:
         is_narrowed = step.having(Op.WHERE, Op.SKIP) or any(b.phrase for b in step.inputs)
         if any(sentence.matches(WORDS["vague"], words)):
@@ -63,11 +69,18 @@ def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
         return "It is not sure which of the changes this is a condition for."
     if label in (Label.WHERE, Label.IF, Label.ORDER) and not _agrees(sentence, place, words):
         return unsure
+    if first.excludes and isinstance(first.value, str) and first.value.lstrip("#").isdigit():
+        return unsure  # a number is seldom a name, and may well be a part of one
     is_spelt = label in (Label.WHERE, Label.IF) and _is_spelt(place, said)
-    if label is Label.IF and not is_spelt:
+    rest = _unaccounted(sentence, place, words) if label in (Label.WHERE, Label.IF) else []
+    if (label is Label.IF and not is_spelt) or len(rest) > 1 or any(map(sentence.is_a_value, rest)):
         return unsure
-    least = _SURE if label is Label.WHERE and not is_spelt else _LIKELY
+    least = _SURE if label is Label.WHERE and not is_spelt else _FAIRLY_SURE if rest else _LIKELY
     return "" if place.probability > least else unsure
+
+
+def _unsure(place: Placed) -> str:
+    return f"It is not sure that this means: {', '.join(map(str, place.operators))}."
 
 
 def _agrees(sentence: Sentence, place: Placed, words: range) -> bool:
@@ -85,6 +98,28 @@ def _agrees(sentence: Sentence, place: Placed, words: range) -> bool:
     if any(each.excludes for each in place.operators):
         return len(denials) == 1 or (not denials and said[-1].startswith(("un", "non")))
     return not denials
+
+
+def _unaccounted(sentence: Sentence, place: Placed, words: range) -> list[int]:
+    """The words of a test that are neither its value, its field's name, nor say how it compares."""
+    first = place.operators[0]
+    said = (each.phrase for each in place.operators if each.phrase != place.mention.phrase)
+    known = {n for phrase in said if phrase for n in sentence.places(phrase)}
+    if place.mention.value == place.mention.phrase and isinstance(first.value, str):
+        known.update(words)
+    for name in ("excluding", "comparing"):
+        known.update(*sentence.matches(WORDS[name], words))
+    own = roots(f"{first.field} {place.operand.choice or ''}")
+    content = (
+        n
+        for n in words
+        if sentence.words[n][0].isalnum() and sentence.words[n] not in FUNCTION_WORDS
+    )
+    return [
+        n
+        for n in content
+        if n not in known and not _is_like(sentence.words[n].removeprefix("un"), own)
+    ]
 
 
 def _is_spelt(place: Placed, said: Sequence[str]) -> bool:

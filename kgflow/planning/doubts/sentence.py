@@ -101,6 +101,12 @@ class Sentence:
         is_sign = word == "%" or any(category(each) in ("Sc", "Sm") for each in word)
         return (is_sign or any(map(str.isalnum, word))) and word not in FUNCTION_WORDS
 
+    def is_a_value(self, place: int) -> bool:
+        """Whether a word looks like a name or a number."""
+        return (
+            bool(place and self._phrases[place].text[0].isupper()) or self.words[place][0].isdigit()
+        )
+
     def ends_clause(self, place: int) -> bool:
         return self.word(place) in _STOPS or self.word(place) in WORDS["conjunctions"]
 
