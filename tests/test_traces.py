@@ -74,7 +74,7 @@ def test_the_trace_is_prov_and_private(call, shop):
     assert [graph.value(each, KGF.outcome) for each in activities] == [KGF.Done] * 3
     assert graph.value(activities[2], PROV.wasInformedBy) == activities[1]
     assert (activities[2], PROV.used / PROV.value, Literal("h1")) in graph
-    assert list(graph.objects(None, KGF.formatVersion)) == [Literal(1)]
+    assert list(graph.objects(None, KGF.formatVersion)) == [Literal(2)]
     assert run.trace.stat().st_mode & 0o077 == run.trace.parent.stat().st_mode & 0o077 == 0
 
 
@@ -143,6 +143,6 @@ def test_which_runs_wrote_to_an_address(say, cli):
 
 def test_a_trace_of_a_later_format_is_refused(call, shop):
     run = call(*CHAIN)
-    run.trace.write_text(run.trace.read_text().replace('format\\": 1', 'format\\": 2'))
+    run.trace.write_text(run.trace.read_text().replace('format\\": 2', 'format\\": 3'))
     with pytest.raises(InputError, match="Upgrade kgflow"):
         kgflow.History().to_graph()

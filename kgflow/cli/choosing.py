@@ -9,6 +9,7 @@ import kgflow
 from kgflow.cli.prompts import Prompts
 from kgflow.cli.terminal import note, show
 from kgflow.core.flow import Flow, Plan
+from kgflow.core.step import Source
 from kgflow.errors import InputError
 from kgflow.formats.text import plan_text
 from kgflow.learning.ratings import HoldsSecretError, mark_right
@@ -51,7 +52,8 @@ class Chooser:
 
     def _chosen(self, plan: Plan, number: int) -> Plan:
         self.prompts.chosen = plan.flows[number - 1]
-        if plan.utterance:
+        sources = {each.source for step in self.prompts.chosen.steps for each in step.inputs}
+        if plan.utterance and Source.EARLIER not in sources:  # "close it" alone teaches nothing
             self._save(self.plan_for(None), plan.flows[number - 1])
         left_out = plan.left_out if number == 1 else ()  # it is said of the first flow
         return replace(plan, flows=plan.flows[number - 1 :], left_out=left_out)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from rdflib import URIRef
@@ -51,10 +51,14 @@ class Memory:
         calls = [call for call in run.calls if call.step.origin == last.id]
         calls = [c for c in calls if c.outcome in (Outcome.DONE, Outcome.SKIPPED) or c.wrote]
         if not calls or run.reason:
-            return replace(self, referents=(), listed=None)
-        action, keys = last.action, _keys_of(calls[-1], catalog)
-        if (action.http or "").startswith("DELETE") and (action.http or "").endswith("}"):
-            return Memory(dict(list(keys.items())[:-1]))
+            return Memory({t: key for t, key in self.place.items() if not _is_an_id(t, catalog)})
+        first, *others = (_keys_of(call, catalog) for call in calls)
+        if (last.action.http or "").startswith("DELETE") and (last.action.http or "").endswith("}"):
+            return Memory(dict(list(first.items())[:-1]))
+        shared = {
+            type: key for type, key in first.items() if all(o.get(type) == key for o in others)
+        }
+        keys = shared if first else self.place
         given = _given(calls, catalog)
         if given and given.source:
             return Memory(keys, [given], given)

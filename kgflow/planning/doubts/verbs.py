@@ -24,6 +24,12 @@ class _Verb:
 
 def verb_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
     taken = sentence.verbs  # by earlier writes
+    leaving = [
+        each for each in sentence.matches(SENSES["leaving"]) if sentence.opens_clause(each[0])
+    ]
+    if leaving and write.removes_the_user:
+        sentence.explained.update(leaving[0])
+        return
     verbs = [verb for verb in _verbs(sentence, write) if verb.places[0] not in taken]
     faults = [_fault(sentence, write, verb) for verb in verbs]
     if not verbs:

@@ -65,6 +65,15 @@ class Write:
         return bool(feeds) and all(action.output(key).many for action, key in feeds)
 
     @property
+    def removes_the_user(self) -> bool:
+        """Whether it takes from something else the one record that a read with no input gives."""
+        target, others = self.meaning.target, len(self._catalog.links.scope(self.step.action)) - 1
+        feeds = (b for b in self.step.inputs if b.step and target and b.key == target.key)
+        reads = [self._steps[str(binding.step)] for binding in feeds]
+        is_own = any(not (s.inputs or any(p.many for p in s.action.outputs)) for s in reads)
+        return self.meaning.effect == "delete" and others > 0 and is_own
+
+    @property
     def asks_when(self) -> bool:
         asked = (self.step.action.input(b.key) for b in self.step.inputs if b.source is Source.USER)
         return any(kind_of(port, self._catalog.types[port.type]) is Kind.TIME for port in asked)
