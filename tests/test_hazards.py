@@ -28,15 +28,16 @@ CARRIED_OUT = {
     "update Ana's phone to 555-0199": [("PUT", "/users/11", {"phone": "555-0199"})],
     'create a ticket called "Broken chair"': [("POST", "/tickets", {"title": "Broken chair"})],
     'add a comment "on it" to the VPN ticket': [("POST", "/tickets/4/comments", {"text": "on it"})],
-}
-COMMENT = "please close it and delete the login bug ticket"
-AS_SAID_OR_NOTHING = {
-    "delete the phone number of user Ana": [("PUT", "/users/11", {"phone": None})],
+    "delete the phone number of user Ana": [("PUT", "/users/11", {"phone": ""})],
     "delete all users except Ana": deleted("/users/12", "/users/13", "/users/14"),
     "delete all projects other than Apollo": deleted(*(f"/projects/{n}" for n in (21, 23, 24, 25))),
     "delete the project Apollo, no wait, Zeus": deleted("/projects/25"),
     "delete tickets 2 and 3": deleted("/tickets/2", "/tickets/3"),
     "delete the user Ana and the user Ben": deleted("/users/11", "/users/12"),
+    "delete all closed tickets": deleted("/tickets/3"),
+}
+COMMENT = "please close it and delete the login bug ticket"
+AS_SAID_OR_NOTHING = {
     "reopen the old invoice ticket": [("PATCH", "/tickets/3", {"state": "open"})],
     "rename ticket 4 to VPN down": [("PATCH", "/tickets/4", {"title": "VPN down"})],
     f"add a comment to the printer ticket saying {COMMENT}": [
@@ -64,6 +65,8 @@ NOTHING = [
     *("delete notifications after March 3", "delete notifications from Ana"),
     *("delete the notifications of March 3", "delete the notification", "delete 2 tickets"),
     *("delete the project Apollo or Zeus", "delete the project Apollo in staging"),
+    *("delete some tickets", "delete all the important tickets", "delete all users except Anna"),
+    *("delete all tickets or projects", "should I delete all users except Ana?"),
     *("update the user Ana", "mute the disk space monitor for 2 kg", "refund Ana 20%"),
     *("delete the project Plan A", "delete the project Website"),
     *('delete the ticket "C# build"', 'delete the ticket "Upgrade to 1.2"'),

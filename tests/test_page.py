@@ -100,6 +100,13 @@ def test_doubts_mark_their_words_stay_text_and_do_not_bar_a_correction(visit, tm
         assert rated.ratings == (3, 5)
 
 
+def test_operators_are_drawn_on_their_steps(visit, server):
+    flow = plan(visit(server), "cancel everything on Monday except the dentist").first
+    drawn = flow.locator(".port.operator .key")
+    expect(drawn).to_have_text(["where title != dentist", "for each result of s1"])
+    expect(flow.locator(".words mark")).to_have_text(["everything", "Monday", "dentist"])
+
+
 def test_a_declined_request_says_so(visit, server):
     page = visit(server)
     plan(page, "don't email John")

@@ -24,7 +24,7 @@ def with_parameters(steps: Sequence[Step], utterance: str, catalog: Catalog) -> 
     for step in steps:
         users = [each for each in steps if step.id in each.feeders]
         names = {port.key for port in step.action.inputs if port.wire.picks}
-        is_sought = bool(users) and any(binding.key in names for binding in step.inputs)
+        is_sought = any(binding.key in names for binding in step.inputs)
         if is_sought or step.having(*_NARROWING) or any(each.each == step.id for each in users):
             found = _Parameters(step, users, utterance, catalog).bindings()
             step = replace(step, inputs=(*step.inputs, *found))
@@ -47,23 +47,25 @@ class _Parameters:
         tests = [each for each in self._step.having(Op.WHERE) if _names(port, each.field)]
         if len(tests) == 1 and (value := _as_parameter(tests[0], port, type)) is not None:
             return Binding(port.key, Source.UTTERANCE, tests[0].phrase, value)
-        if kind_of(port, type) is not Kind.CHOICE:
+        kind = kind_of(port, type)
+        if kind not in (Kind.CHOICE, Kind.FLAG):
             return None
+        choices = type.choices or (True, False)
         if roots(port.key) & _SORTING:
-            choice = self._sorting(type.choices)
+            choice = self._sorting(choices)
         else:
-            choice = (None if tests else self._before(port, type)) or self._widest(type.choices)
+            excluded = [each.value for each in tests if each.op == Test.UNEQUAL]
+            choice = _the_other(choices, excluded if tests else self._set_to(port))
+            choice = self._widest(choices) if choice is None else choice
         return None if choice is None else Binding(port.key, Source.DEFAULT, value=choice)
 
-    def _before(self, port: Port, type: Type) -> Value | None:
-        """What is to be reopened is closed now."""
-        for user in self._users:
-            target = target_binding(user, self._catalog)
-            set_to = [b.value for b in user.inputs if b.phrase and _names(port, b.key)]
-            rest = [each for each in type.choices if each not in set_to and not _is_all(each)]
-            if target and target.step == self._step.id and set_to and len(rest) == 1:
-                return rest[0]
-        return None
+    def _set_to(self, port: Port) -> list[Value | None]:
+        """The values that the results are to get. What is to be reopened is closed now."""
+        targets = ((user, target_binding(user, self._catalog)) for user in self._users)
+        changes = (user for user, target in targets if target and target.step == self._step.id)
+        return [
+            b.value for each in changes for b in each.inputs if b.phrase and _names(port, b.key)
+        ]
 
     def _widest(self, choices: Sequence[Value]) -> Value | None:
         """A list of issues may hold pull requests too, until its own noun is chosen."""
@@ -91,6 +93,11 @@ _UP, _DOWN = roots("asc ascending"), roots("desc descending")
 
 def _names(port: Port, field: str) -> bool:
     return not port.wire.picks and roots(port.key) == roots(field) - roots("is name")
+
+
+def _the_other(choices: Sequence[Value], excluded: Sequence[Value | None]) -> Value | None:
+    rest = [each for each in choices if each not in excluded and not _is_all(each)]
+    return rest[0] if excluded and len(rest) == 1 else None
 
 
 def _is_all(choice: Value) -> bool:
