@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
-from kgflow.core.fields import column, has_field
+from kgflow.core.fields import column
 from kgflow.core.operators import Op
 from kgflow.core.run import Call, Item, Outcome, Run, RunStatus
 from kgflow.core.step import Step
@@ -97,7 +97,7 @@ def _looked_at(step: Step) -> list[str]:
 def _one(item: Item, asked: list[str], tested: list[str], *, is_whole: bool) -> Iterator[Text]:
     """A lone record is shown in full only where nothing says what is wanted of it."""
     record = item.value if isinstance(item.value, dict) else {}
-    asked = [field for field in asked if has_field([record], field)]
+    asked = [field for field in asked if _at(record, field) not in (None, "")]
     yield Text(printable(item.label), "dim" if asked else "")
     if asked or tested:
         shown = {field: _at(record, field) for field in asked or tested if record}

@@ -106,6 +106,14 @@ class Operands:
             )
             yield step, Site(action, place, "".join(uses[0].fields[:1] if uses else ()))
 
+    def counted(self, action: Action, noun: str) -> Port | None:
+        """The attribute that says how many each result has, as in "how many comments in all"."""
+        wanted, types = roots(noun), self._catalog.types
+        if not wanted.isdisjoint(self._noun(action)[1]):
+            return None
+        named = (p for p in attributes_of(action, self._catalog) if roots(p.key) - _EMPTY == wanted)
+        return next((p for p in named if p.many or kind_of(p, types[p.type]) is Kind.NUMBER), None)
+
     def features(self, text: Text, words: range, table: Table, site: Site) -> Tensor:
         """[operands, FEATURES]: how each stands to the words of an operator and those near them."""
         spelt = [roots(word.text) for word in text.words]
@@ -194,8 +202,9 @@ class Operands:
                 yield from inputs
             case Label.ADD | Label.REMOVE:
                 yield from (each for each in inputs if each.port and each.port.many)
-            case _:
-                yield from map(Operand, attributes)
+            case _:  # beside `assignees`, `assignee` is only the first of them
+                lists = {roots(port.key) for port in attributes if port.many}
+                yield from (Operand(p) for p in attributes if p.many or roots(p.key) not in lists)
         if label is Label.WHERE and output and not (attributes or action.is_imported):
             yield Operand()
         if label is Label.WHERE and action.http and not is_goal:  # the tagger reads a goal's own

@@ -29,7 +29,9 @@ def with_enumerations(
 
 def _continues(first: Mention, mention: Mention, sentence: str, catalog: Catalog) -> bool:
     slot, last = first.likeliest, (first, *first.others)[-1].phrase
-    if not (slot and slot.port) or slot != mention.likeliest or takes_several(slot):
+    if not (slot and slot.port) or slot != mention.likeliest:
+        return False
+    if takes_several(slot) and not slot.port.wire.picks:  # there the search takes each by itself
         return False
     names_a_thing = slot.role or slot.port.key in catalog.links.scope(slot.action)
     between = sentence[last.end : mention.phrase.start]

@@ -118,6 +118,9 @@ class ClauseOperators:
             return None
         ways, given = pointed.ways[best].softmax(0), pointed.given[best].softmax(0)
         operators, sure = self._read(mention, operand, ways, given, cuts.softmax(0))
+        noun = "".join(word.text for word in self._text.words[mention.words.stop :][:1])
+        if mention.label is Label.COUNT and (port := self._operands.counted(site.action, noun)):
+            operators = (Operator(Op.REDUCE, port.key, "sum", phrase=mention.phrase),)
         probability = mention.probability * share * sure
         # With no field singled out, an answer shows them all.
         if not operators or (mention.label is Label.FIELD and probability < _LIKELY_FIELD):

@@ -159,7 +159,7 @@ class Spans:
 
     def _is_list(self, span: Span) -> bool:
         slot = self._profile.tags[self.likeliest(span)].slot
-        return bool(slot.port and (slot.port.many or slot.port.required))
+        return bool(slot.port and (slot.port.many or slot.port.required or slot.port.wire.picks))
 
     def phrase(self, span: Span) -> Phrase:
         start, end = self._text.words[span[0]].start, self._text.words[span[1] - 1].end

@@ -37,11 +37,23 @@ def operated(
         placed = [each for each in placed if each.step != goal.id or _is_kept(each, goal)]
         made = [clause[-1] for clause in clauses[:number]]
         steps[goal.id] = with_earlier_result(goal, made, request.intent.text, catalog)
-    repeated, utterance = (
-        list(_repeated(list(steps.values()), placed)),
-        requests[0].intent.text.sentence,
-    )
-    return replace(flow, steps=tuple(with_parameters(repeated, utterance, catalog))), placed
+    repeated = list(_repeated(list(steps.values()), placed))
+    unread = _unread(repeated, placed, requests)
+    return replace(flow, steps=tuple(with_parameters(repeated, unread, catalog))), placed
+
+
+def _unread(
+    steps: Sequence[Step], placed: Sequence[Placed], requests: Sequence[Request]
+) -> set[str]:
+    """The words in no value or test, but for each clause's first, which is its verb."""
+    read = [binding.phrase for step in steps for binding in step.inputs if binding.phrase]
+    read += [
+        each.mention.phrase for each in placed if each.mention.label in (Label.WHERE, Label.IF)
+    ]
+    words = (word for request in requests for word in request.intent.text.words[1:])
+    return {
+        w.text.lower() for w in words if not any(each.overlaps(w.start, w.end) for each in read)
+    }
 
 
 def _with_all_values(step: Step, request: Request) -> Step:

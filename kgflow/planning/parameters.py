@@ -3,8 +3,9 @@
 The operators stay beside them, since a server may ignore a value that it does not know.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from itertools import chain
 
 from rdflib import XSD
 
@@ -20,20 +21,23 @@ from kgflow.text.parsers import Kind, kind_of
 _NARROWING = (Op.WHERE, Op.ORDER, Op.SKIP, Op.TAKE, Op.REDUCE)
 
 
-def with_parameters(steps: Sequence[Step], utterance: str, catalog: Catalog) -> Iterator[Step]:
+def with_parameters(steps: Sequence[Step], unread: Set[str], catalog: Catalog) -> Iterator[Step]:
+    """`unread` has the words that are in no value, in lower case."""
     for step in steps:
         users = [each for each in steps if step.id in each.feeders]
         names = {port.key for port in step.action.inputs if port.wire.picks}
         is_sought = any(binding.key in names for binding in step.inputs)
         if is_sought or step.having(*_NARROWING) or any(each.each == step.id for each in users):
-            found = _Parameters(step, users, utterance, catalog).bindings()
+            found = _Parameters(step, users, unread, catalog).bindings()
             step = replace(step, inputs=(*step.inputs, *found))
         yield step
 
 
 class _Parameters:
-    def __init__(self, step: Step, users: Sequence[Step], utterance: str, catalog: Catalog) -> None:
-        self._step, self._users, self._utterance, self._catalog = step, users, utterance, catalog
+    def __init__(
+        self, step: Step, users: Sequence[Step], unread: Set[str], catalog: Catalog
+    ) -> None:
+        self._step, self._users, self._unread, self._catalog = step, users, unread, catalog
 
     def bindings(self) -> Iterator[Binding]:
         step, http = self._step, self._step.action.binding
@@ -68,10 +72,13 @@ class _Parameters:
         ]
 
     def _widest(self, choices: Sequence[Value]) -> Value | None:
-        """A list of issues may hold pull requests too, until its own noun is chosen."""
+        """All, unless a word spells one. A list of issues may hold pull requests until then."""
         noun = roots((self._step.action.http or "").rpartition("/")[2])
-        own = (c for c in choices if roots(str(c)) == noun and noun <= roots(self._utterance))
-        return next(own, None) or next(filter(_is_all, choices), None)
+        spelt = (c for c in choices if not _is_all(c) and str(c).lower() in self._unread)
+        own = (
+            c for c in choices if roots(str(c)) == noun and noun <= roots(" ".join(self._unread))
+        )
+        return next(chain(spelt, own, filter(_is_all, choices)), None)
 
     def _sorting(self, choices: Sequence[Value]) -> Value | None:
         """So that a list which is too long to read whole starts at the right end."""

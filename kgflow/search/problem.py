@@ -25,12 +25,14 @@ class Costs:
     """For taking a value from a step."""
     guess: float = 0.0
     """For a call, or a use of its result, that nothing in the utterance points to."""
+    unnamed: float = 1.0
+    """How much of a guess a look-up is that reads no words."""
 
     @classmethod
     def for_utterances(cls, catalog: Catalog, *, wants_lists: bool = False) -> "Costs":
         """However dear an action is, calling it costs less than ignoring what was said."""
         call = 0.15 / max(1, catalog.cost_range[1])
-        return cls(call=call, ask=0.1, link=0.09, guess=0.5 if wants_lists else 2.0)
+        return cls(call=call, ask=0.1, link=0.09, guess=2.0, unnamed=0.25 if wants_lists else 1)
 
     def calling(self, action: Action, *, cued: bool = False) -> float:
         """A helper that needs nothing picks its result by itself, so it must be called for."""
@@ -41,7 +43,7 @@ class Costs:
         """Asking beats a call that nothing points to. So does any call, over one that lists all."""
         is_narrowed = any(port.required and not port.wire.picks for port in action.inputs)
         lists_all = not action.helper and not is_narrowed
-        return self.guess * (could_ask + lists_all / 2)
+        return self.guess * self.unnamed * (could_ask + lists_all / 2)
 
 
 FOR_GOALS = Costs(ask=2e-6, link=1e-6)

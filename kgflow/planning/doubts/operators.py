@@ -9,8 +9,10 @@ from kgflow.nlu.operators import Placed
 from kgflow.planning.doubts.sentence import FUNCTION_WORDS, Sentence
 from kgflow.planning.doubts.writes import Write
 from kgflow.text.lexicon import EFFECTS, WORDS, root, roots
+from kgflow.text.parsers import read_number
 
 _LIKELY, _FAIRLY_SURE, _SURE = 0.3, 0.55, 0.75
+_TESTS_AND_ORDERS = (Label.WHERE, Label.IF, Label.ORDER, Label.TAKE)
 _POSITIVE = (Test.EQUAL, Test.CONTAINS)
 _STEM = 4
 """Words that share this many first letters are taken for one: "assigned" and "assignees"."""
@@ -72,7 +74,9 @@ def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
     if first.excludes and isinstance(first.value, str) and first.value.lstrip("#").isdigit():
         return unsure  # a number is seldom a name, and may well be a part of one
     is_spelt = label in (Label.WHERE, Label.IF) and _is_spelt(place, said)
-    rest = _unaccounted(sentence, place, words) if label in (Label.WHERE, Label.IF) else []
+    rest = _unaccounted(sentence, place, words) if label in _TESTS_AND_ORDERS else []
+    if label in (Label.ORDER, Label.TAKE) and rest:  # "oldest draft" has a filter in it
+        return unsure
     if (label is Label.IF and not is_spelt) or len(rest) > 1 or any(map(sentence.is_a_value, rest)):
         return unsure
     least = _SURE if label is Label.WHERE and not is_spelt else _FAIRLY_SURE if rest else _LIKELY
@@ -101,13 +105,17 @@ def _agrees(sentence: Sentence, place: Placed, words: range) -> bool:
 
 
 def _unaccounted(sentence: Sentence, place: Placed, words: range) -> list[int]:
-    """The words of a test that are neither its value, its field's name, nor say how it compares."""
+    """Those of its words that are neither its value, its field's name, nor say how it compares."""
     first = place.operators[0]
     said = (each.phrase for each in place.operators if each.phrase != place.mention.phrase)
     known = {n for phrase in said if phrase for n in sentence.places(phrase)}
     if place.mention.value == place.mention.phrase and isinstance(first.value, str):
         known.update(words)
-    for name in ("excluding", "comparing"):
+    if first.kind not in (Op.WHERE, Op.IF):
+        known = {
+            n for n in words if sentence.words[n].endswith("est") or read_number(sentence.words[n])
+        }
+    for name in ("excluding", "comparing", "ranks"):
         known.update(*sentence.matches(WORDS[name], words))
     own = roots(f"{first.field} {place.operand.choice or ''}")
     content = (

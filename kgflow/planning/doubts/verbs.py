@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kgflow.core.flow import Doubt
+from kgflow.core.operators import Op
 from kgflow.core.step import Source
 from kgflow.planning.doubts.meaning import Sense
 from kgflow.planning.doubts.sentence import Said, Sentence
@@ -30,6 +31,10 @@ def verb_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
     if leaving and write.removes_the_user:
         sentence.explained.update(leaving[0])
         return
+    if write.step.having(Op.ADD) and (adding := _adding_verb(sentence)):
+        taken.update(adding)
+        sentence.explained.update(adding)
+        return
     verbs = [verb for verb in _verbs(sentence, write) if verb.places[0] not in taken]
     faults = [_fault(sentence, write, verb) for verb in verbs]
     if not verbs:
@@ -47,6 +52,12 @@ def verb_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
     sentence.explained.update(verbs[best].places)
     if fault := faults[best]:
         yield sentence.doubt(*fault)
+
+
+def _adding_verb(sentence: Sentence) -> range | None:
+    """An update that keeps a list's other members adds to it, whatever its own label says."""
+    found = (each for each in sentence.matches(SENSES["adding"]) if each[0] not in sentence.verbs)
+    return next((each for each in found if sentence.opens_clause(each[0])), None)
 
 
 def _verbs(sentence: Sentence, write: Write) -> Iterator[_Verb]:
