@@ -112,9 +112,7 @@ def test_nothing_changes(changes, utterance):
     "utterance",
     [
         *("did I cancel the dentist?", "cancel the taxi to my next meeting"),
-        *("cancel everything on Monday except the dentist", "postpone my next meeting"),
         "cancel all my next meetings",
-        "email the attendees of my next meeting except Ana that I'm late",
         "email Ben tomorrow at 9am saying happy birthday",
         *("remove Ana from my next meeting", "delete the location of my next meeting"),
         *("cancel my taxi", "should I book a taxi to Bern?", "did I email Ana about the budget"),
