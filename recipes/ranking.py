@@ -37,7 +37,9 @@ def fit_linker(model: Model, corpora: Corpora, rng: random.Random, progress: Pro
 
 
 def linker_choices(model: Model, corpus: Corpus) -> Iterator[Choice]:
+    """Requests that filter a look-up take a plain list, and would teach that for names too."""
     tasks = [each for each in corpus.examples if isinstance(each, Task) and each.feeds]
+    tasks = [t for t in tasks if not any(mark.stated and mark.on != t.goal for mark in t.marks)]
     interpreter = Planner(corpus.catalog, model=model).interpreter
     texts = model.featurizer.encoded(each.text for each in tasks)
     for task in tasks:

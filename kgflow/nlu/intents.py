@@ -58,11 +58,6 @@ class Intent:
     """Those that bear on it, each with how much."""
 
     @property
-    def has_cue(self) -> bool:
-        """Whether some words call for a look-up and give it no name, as "my" does."""
-        return bool(self.matches.parts[:, Part.CUE].max() > 0.5)
-
-    @property
     def plain_words(self) -> list[Phrase]:
         """Those that are surely no name, value, choice or operator."""
         shares = self.matches.parts[:, Part.PLAIN].tolist()

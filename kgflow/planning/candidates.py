@@ -40,7 +40,6 @@ class Candidates:
     ) -> None:
         catalog = composer.space.catalog
         wants_lists = any(each.operators.call_for_a_list(each.goal) for each in requests)
-        wants_lists |= any(each.intent.has_cue and each.goal.is_imported for each in requests)
         problem = Problem(
             Costs.for_utterances(catalog, wants_lists=wants_lists),
             tuple(each.goal for each in requests),

@@ -25,12 +25,6 @@ class _Verb:
 
 def verb_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
     taken = sentence.verbs  # by earlier writes
-    leaving = [
-        each for each in sentence.matches(SENSES["leaving"]) if sentence.opens_clause(each[0])
-    ]
-    if leaving and write.removes_the_user:
-        sentence.explained.update(leaving[0])
-        return
     if write.step.having(Op.ADD) and (adding := _adding_verb(sentence)):
         taken.update(adding)
         sentence.explained.update(adding)

@@ -48,6 +48,7 @@ class Write:
         self.named_roots = frozenset().union(*(self.roots_of(each.port) for each in self.values))
         keys = {key.rpartition(".")[2] for key in given} | set(given)
         keys |= {each.key for each in step.inputs if each.source is Source.USER}
+        keys |= {b.key for b in step.inputs if b.step and self._steps[b.step].action.writes}
         open_ports = (port for port in step.action.inputs if not self._addresses(port))
         self.has_changes = bool(self.changes) or any(port.key in keys for port in open_ports)
 
@@ -63,15 +64,6 @@ class Write:
         """Whether a list feeds it. A run takes the only result, and asks about several."""
         feeds = [(self._steps[b.step].action, str(b.output)) for b in self.step.inputs if b.step]
         return bool(feeds) and all(action.output(key).many for action, key in feeds)
-
-    @property
-    def removes_the_user(self) -> bool:
-        """Whether it takes from something else the one record that a read with no input gives."""
-        target, others = self.meaning.target, len(self._catalog.links.scope(self.step.action)) - 1
-        feeds = (b for b in self.step.inputs if b.step and target and b.key == target.key)
-        reads = [self._steps[str(binding.step)] for binding in feeds]
-        is_own = any(not (s.inputs or any(p.many for p in s.action.outputs)) for s in reads)
-        return self.meaning.effect == "delete" and others > 0 and is_own
 
     @property
     def asks_when(self) -> bool:
