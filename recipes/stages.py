@@ -5,6 +5,7 @@ import random
 from kgflow.learning.training import with_wording
 from kgflow.networks.action_search import ActionSearch
 from kgflow.networks.encoders import MiniLM, Spelling
+from kgflow.networks.examples import Corpus
 from kgflow.networks.lessons import no_lessons
 from kgflow.networks.loops import Schedule
 from kgflow.networks.model import Model, Networks
@@ -12,6 +13,7 @@ from kgflow.networks.tagged import tagged
 from kgflow.networks.text import Featurizer, train_pieces
 from kgflow.support.progress import Progress
 from recipes.adapting import Source, adapt, start_from_principal_components
+from recipes.composed_updates import UpdateComposer
 from recipes.corpora import Corpora
 from recipes.operating import fit_operators
 from recipes.ranking import bundled_pools, fit_linker, held_out_pools
@@ -23,7 +25,9 @@ _EPOCHS = {"default": (3, 1), "offline": (8, 2)}
 """Of the encoder: without the corpora that are held out, and then with them."""
 _BUNDLED_SHARE, _MOST_OF_FUNCTIONS = 0.12, 700
 """What each epoch of the encoder shows of the larger corpora, so that they drown no other."""
-_TAGGING = Schedule(epochs=6, rate=4e-3), Schedule(epochs=4, rate=3e-3)
+_TAGGING = Schedule(epochs=6, rate=4e-3), Schedule(epochs=7, rate=3e-3)
+_COMPOSED = 30
+"""Updates for each API."""
 
 
 def trained(corpora: Corpora, name: str, rng: random.Random, progress: Progress) -> Model:
@@ -81,11 +85,23 @@ def fit_readers(
     networks.action_search = ActionSearch(encoder.size)
     networks.action_search.fit(requests, rng, progress)
 
-    items = list(tagged(bundled, texts, featurizer, rng))
-    for corpus in (*map(variation.doubled, corpora.apis), *corpora.functions):
-        own = featurizer.encoded(each.text for each in corpus.examples if each.goal)
-        items += tagged(corpus, own, featurizer, rng)
-    networks.tagger.fit(items, tagging, rng, progress)
+    fit_tagger(model, corpora, tagging, rng, progress)
+
+
+def fit_tagger(
+    model: Model, corpora: Corpora, schedule: Schedule, rng: random.Random, progress: Progress
+) -> None:
+    variation, composer, items = Variation(corpora, rng), UpdateComposer(rng), []
+    apis = (
+        Corpus(
+            each.catalog, [*variation.doubled(each).examples, *composer.examples(each, _COMPOSED)]
+        )
+        for each in corpora.apis
+    )
+    for corpus in (corpora.bundled, *apis, *corpora.functions):
+        texts = model.featurizer.encoded(each.text for each in corpus.examples if each.goal)
+        items += tagged(corpus, texts, model.featurizer, rng)
+    model.networks.tagger.fit(items, schedule, rng, progress)
 
 
 def _sources(corpora: Corpora) -> list[Source]:

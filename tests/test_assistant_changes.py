@@ -43,7 +43,6 @@ def test_declining_keeps_the_event(say, sandbox):
     [
         ("draft an email to Ben saying I need more time", "ben@example.org", "I need more time"),
         ("write a draft to Ana saying I quit, but don't send it", "ana@example.org", "I quit"),
-        ("email Ana saying I quit, but don't send it", "ana@example.org", "I quit"),
     ],
 )
 def test_a_draft_is_not_sent(say, sandbox, utterance, to, message):

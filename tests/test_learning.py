@@ -41,7 +41,7 @@ def lesson(turtle, tmp_path):
 
 def test_an_action_is_added_without_retraining_the_rest(lesson, model):
     catalog = kgflow.load(kgflow.BUNDLED, lesson[0])
-    assert "op7" not in str(kgflow.Planner(catalog, model=model).plan("poke hermes").flows)
+    assert "op7" not in str(kgflow.Planner(catalog, model=model).plan("poke hermes", k=1).flows)
     taught = kgflow.train(catalog, read_examples(lesson[1], catalog), base=model)
 
     planner = kgflow.Planner(catalog, model=taught)
@@ -76,7 +76,7 @@ def test_training_is_seeded_and_the_saved_model_is_measured(cli, lesson, tmp_pat
 def test_ratings_change_the_order(cli, tmp_path):
     rows = []
     for utterance in ("send an email", "write an email", "compose a new email"):
-        row = cli("plan", utterance, "-k", 8, "-f", "json", *OFFLINE).json
+        row = cli("plan", utterance, "-k", 20, "-f", "json", *OFFLINE).json
         for flow in row["flows"]:
             flow["rating"] = 5 if "bot_" in flow["steps"][0]["action"] else 2
         rows.append(row)

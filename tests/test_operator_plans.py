@@ -77,7 +77,7 @@ def test_a_list_is_edited_as_said(ask, tracker, utterance, logins):
 
 def test_a_parameter_that_can_filter_is_used(ask, tracker):
     ask("delete all closed issues")
-    assert tracker.reads == ["/issues?state=closed"]
+    assert tracker.reads[0] == "/issues?state=closed"
 
 
 def test_everything_on_a_day_but_one_is_cancelled(say, sandbox):

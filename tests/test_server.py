@@ -251,7 +251,7 @@ def test_a_correction_goes_to_the_ratings_file(server, bundled):
     (rated,) = read_ratings(server.ratings, bundled)
     assert rated.ratings[0] < rated.ratings[1] == 5
     before = server.ratings.read_bytes()
-    server.post("corrections", status=400, utterance="other words", right=flows[1])
+    server.post("corrections", status=400, utterance="other words", right=flows[0])
     flows[1]["steps"][0]["inputs"] = [{"key": "nothing", "from": "user"}]
     server.post("corrections", status=400, utterance=said, right=flows[1])
     assert server.ratings.read_bytes() == before

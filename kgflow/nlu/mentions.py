@@ -65,6 +65,8 @@ class MentionReader:
         phrase = self._spans.phrase(span)
         if not any(character.isalnum() for character in phrase.text):
             return None
+        if (phrase.start, phrase.end) in self._spans.quotes:  # it is a value, and never a cue
+            likelihoods = np.where(np.array(self._profile.kinds) == Kind.CUE, -np.inf, likelihoods)
         readings: dict[Slot, Reading] = {}
         for number in np.argsort(-likelihoods, kind="stable")[:_SLOTS_TRIED].tolist():
             cost = -float(likelihoods[number])

@@ -29,6 +29,7 @@ from kgflow.text.words import MAX_UTTERANCE
 
 POOL, _RIVALS_POOL = 5, 2
 """How many flows the ranker weighs for the likeliest goal, and for each other one."""
+_TAUGHT_POOL = 20
 _MARGIN = 6.0
 _DECLINE_ABOVE = 0.62
 _SURELY_SAID = 1.5
@@ -128,7 +129,10 @@ class Planner:
     ) -> list[Candidates]:
         """The search's flows for each interpretation, the likeliest goals first."""
         first, *others = self.interpreter.interpretations(clauses, now)
-        found = [Candidates(self.composer, first, POOL, given, self._timeout)]
+        # The flow that a correction asks for may be one that the search finds late.
+        is_taught = any(each.lookups is not None for c in clauses for each, _ in c.lessons)
+        pool = _TAUGHT_POOL if is_taught else POOL
+        found = [Candidates(self.composer, first, pool, given, self._timeout)]
         # A rival is of use only as far as its words fit better than its goal is less likely.
         floor = max((flow.score for flow in found[0].first), default=-math.inf) - _MARGIN
         for each in others:

@@ -70,7 +70,7 @@ class Ranking:
         shares = (scores - self._total).clamp(max=0)
         clauses = len(parts) // len(pool)
         right, outside = ranker.verdicts(states, shares.repeat_interleave(clauses)).sigmoid().T
-        right = torch.maximum(right, taught).view(len(pool), -1).prod(1)
+        right = torch.maximum(right, taught).view(len(pool), -1).amin(1)
         right = torch.minimum(right, 10 * shares.exp())  # it judges the last flows less well
         self.confidence.update(zip((flow.steps for _, flow in pool), right.tolist(), strict=True))
         outside = (outside * (1 - taught)).view(len(pool), -1).amin(1)

@@ -21,7 +21,7 @@ from kgflow.planning.doubts.values import value_doubts
 from kgflow.planning.doubts.verbs import verb_doubts
 from kgflow.planning.doubts.writes import Write
 from kgflow.planning.services import Services, service_of
-from kgflow.text.lexicon import INPUTS, WORDS, root, roots
+from kgflow.text.lexicon import INPUTS, SYNONYMS, WORDS, root, roots
 from kgflow.text.wording import Wording
 
 _EDITS = (Label.CLEAR, Label.REMOVE)
@@ -31,6 +31,10 @@ _READING = frozenset(
     for entry in WORDS[name].entries
     for word in entry.split()
 )
+
+
+def _other_words(verb: str) -> frozenset[str]:
+    return roots(" ".join(word for each in SYNONYMS if verb in each for word in each.entries))
 
 
 class Doubter:
@@ -125,7 +129,7 @@ class Doubter:
             for operator in step.operators:
                 known |= roots(operator.field)
             if step.cue and action.helper:
-                known |= roots(step.cue.text)
+                known |= roots(step.cue.text) | _other_words(action.label.partition(" ")[0])
             for binding in step.inputs:
                 port = action.input(binding.key)
                 known |= port_roots(port, catalog)
@@ -133,7 +137,7 @@ class Doubter:
                 if binding.step:
                     known |= roots(" ".join([str(binding.output), *binding.fields]))
             if str(action.iri) in self._wording and self._meaning(action).effect != "delete":
-                known |= _READING
+                known |= _READING.union(*(roots(port.key) for port in action.inputs))
             if not action.writes and action.iri in flow.goals:
                 known |= _READING | roots(action.description)
                 for port in action.outputs:
