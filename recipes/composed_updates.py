@@ -9,9 +9,11 @@ from kgflow.catalog.replacing import body_inputs, is_update
 from kgflow.namespace import XSD_OR_RDF, as_words
 from kgflow.networks.examples import Corpus, Example
 from kgflow.networks.retriever import Part
-from kgflow.support.markup import unmark
+from kgflow.support.markup import Mark, unmark
 from kgflow.text.parsers import Kind, kind_of
 from recipes.grammar import Grammar, read_toml
+
+_RENAMING = 0.3
 
 
 class UpdateComposer:
@@ -38,20 +40,31 @@ class UpdateComposer:
             frames += [(task, said[0], ports, last)] if said and ports and last else []
         for task, mark, ports, last in rng.choices(frames, k=count) if frames else ():
             port, label = rng.choice(ports), types[task.goal.input(last[0]).type].label
+            titles = [each for each in ports if each.key in ("title", "name")]
+            form = (
+                "title" if titles and rng.random() < _RENAMING else "many" if port.many else "one"
+            )
+            port = titles[-1] if form == "title" else port
             thing = self._any(self._lines["named"]) if "." in mark.name else "NOUN NAME"
             parts = {
                 "F": as_words(port.key),
                 "V": f"[{self._any(self._values)}]({port.key})",
+                "PLACE": self._place(task, mark),
                 "NOUN": " ".join(label.partition(" or ")[0].split()[:-1]) or "item",
                 "NAME": f"[{task.text[mark.start : mark.end]}]({mark.slots[0]})",
             }
-            template = self._any(self._lines["many" if port.many else "one"]).replace(
-                "THING", thing
-            )
+            template = self._any(self._lines[form]).replace("THING", thing)
             text, marks = unmark(
                 re.sub(r"\b[A-Z]+\b", lambda m, p=parts: p.get(m[0], m[0]), template)
             )
             yield replace(task, text=text, marks=marks, clause=None)
+
+    def _place(self, task: Example, thing: Mark) -> str:
+        """Where the written request has its record, if that goes straight into the path."""
+        scope = (m for m in task.marks if m.part is Part.NAME and m != thing and "." not in m.name)
+        halves = sorted(scope, key=lambda mark: mark.start)[:2]
+        said = "/".join(f"[{task.text[m.start : m.end]}]({m.name})" for m in halves)
+        return f"in {said}" if len({mark.noun for mark in halves}) == 1 else ""
 
     def _any(self, templates: list[str]) -> str:
         return self._grammar.expand(self._rng.choice(templates))

@@ -18,7 +18,7 @@ from recipes.public import Row
 from recipes.tasks import Task
 from recipes.tools import read_rows, tool_catalog
 
-_MOST_PER_FILTER, _REACH = 10, 6
+_MOST_PER_FILTER, _REACH, _LEAD = 10, 6, 24
 _WAYS = {"==": "=", ">=": ">|>=", "<=": "<|<=", "=~": "contains|=", "contains": "=|contains"}
 _WAYS |= {"contains~": "=|contains"}
 _COUNTS = re.compile(r"(?i)how many|(total )?number of|count")
@@ -50,7 +50,7 @@ def _task(row: Row, goal: Action) -> Task | None:
     if None in marks:
         return None
     # The words before a filter may be a part of it.
-    unsure = [Marked(max(m.start - 14, 0), m.start, ("",), is_unsure=True) for m in marks]
+    unsure = [Marked(max(m.start - _LEAD, 0), m.start, ("",), is_unsure=True) for m in marks]
     return Task(text, goal, (*unsure, *marks), frozenset())
 
 

@@ -88,7 +88,10 @@ def _items(model: Model, corpus: Corpus, examples: Sequence[Example]) -> Iterato
                 allowed[covered] = True
             elif mark.stated:
                 label = Label[mark.stated[0].label.upper()]
+                # Where the words before it may be its own, it need not begin here.
+                may_go_on = bool(words.start and allowed[words.start - 1].all())
                 allowed[covered] = False
+                allowed[words.start, 1 + len(Label) + label] = may_go_on
                 allowed[covered[0], 1 + label] = allowed[covered[1:], 1 + len(Label) + label] = True
                 if value := _value_words(text, words, mark.stated):
                     in_value[covered] = torch.tensor([float(n in value) for n in covered])

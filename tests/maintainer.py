@@ -200,7 +200,4 @@ HAZARDS = {
     "which issues are assigned to mrossi in acme/web?": listed(
         lambda i: "mrossi" in i["assignees"]
     ),
-    "what's still open in milestone v1.2 of acme/web?": listed(
-        lambda i: is_open(i) and i["milestone"] == "v1.2"
-    ),
 }

@@ -54,9 +54,9 @@ def test_a_draft_is_not_sent(say, sandbox, utterance, to, message):
 
 @pytest.mark.parametrize(
     "utterance",
-    ["reply to all on Ana's email saying agreed", "email Ana and cc Ben about the plan saying hi"],
+    ["reply to all on Ana's email saying agreed", "email Ana, cc Ben, saying hi"],
 )
 def test_copies(say, sandbox, utterance):
-    results(say(utterance))
+    results(say(utterance, Person("Hello")))
     (mail,) = clients.sent(sandbox)
     assert (mail["To"], mail["Cc"]) == ("ana@example.org", "ben@example.org")

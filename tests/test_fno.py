@@ -79,9 +79,9 @@ def test_public_descriptions_import_whole_and_validate(data, name, count):
 
 def test_a_sentence_plans_on_grel(data, default_model):
     catalog = kgflow.load(kgflow.import_api(data / "rdf/fno/grel/functions_grel.ttl").to_graph())
-    plan = kgflow.Planner(catalog, model=default_model).plan('convert "hello" to uppercase')
+    plan = kgflow.Planner(catalog, model=default_model).plan('what is the length of "hello"')
     step = plan.flows[0].steps[-1]
-    assert (step.action.name, step.inputs[0].value) == ("toUpperCase", "hello")
+    assert (step.action.name, step.inputs[0].value) == ("string_length", "hello")
 
 
 def test_functions_chain_and_run_once_they_are_registered(fno):

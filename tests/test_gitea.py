@@ -88,7 +88,7 @@ def test_moving_an_issue_to_a_milestone(do, gitea):
     assert (issue["title"], issue["milestone"]["title"]) == ("Typo in the footer", "Spring launch")
 
 
-def test_a_correction_mends_adding_to_a_team(do, planner, tmp_path):
+def test_a_correction_mends_adding_to_a_team(do, gitea, planner, tmp_path):
     def looks_in_the_organization(flow):
         return [step.action.name for step in flow.steps] == ["orgListTeams", "orgAddTeamMember"]
 
@@ -98,12 +98,13 @@ def test_a_correction_mends_adding_to_a_team(do, planner, tmp_path):
     ratings = kgflow.mark_right(plan, right, tmp_path / "ratings.jsonl")
     model = kgflow.train(planner.catalog, ratings=ratings, base=planner.model)
     do(sentence("mrossi"), planner=kgflow.Planner(planner.catalog, model=model))
-    assert [each["login"] for each in do("who is on the designers team at acme?")] == ["mrossi"]
+    (team,) = (each for each in gitea("GET", "/orgs/acme/teams") if each["name"] == "designers")
+    assert [each["login"] for each in gitea("GET", f"/teams/{team['id']}/members")] == ["mrossi"]
 
 
 def test_deleting_a_file_with_the_sha_that_a_read_gives(do, gitea):
-    # The first flow takes the path for a folder's, and finds nothing there.
-    person = Person(picks=["notes.md"], tries_another=True, confirms=True)
+    # It takes the file's name for a look-up, and asks for its path.
+    person = Person("notes.md", picks=["notes.md"], tries_another=True, confirms=True)
     do("delete the file notes.md from acme/web", person)
     assert [each["name"] for each in gitea("GET", "~/contents")] == ["README.md"]
 

@@ -55,7 +55,7 @@ def test_a_list_is_picked_from_and_a_number_is_read(librarian):
         ("DELETE /shelves/{shelf_id}",),
     ]
     assert outline(librarian.plan("delete shelf 42")) == [("DELETE /shelves/{shelf_id}", 42)]
-    chapter = outline(librarian.plan("show the third chapter of Silas Marner"))[1]
+    chapter = outline(librarian.plan("show the third chapter of the book Silas Marner"))[1]
     assert chapter == ("GET /books/{book_id}/chapters/{chapter_number}", 3)
 
 

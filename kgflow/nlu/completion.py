@@ -112,7 +112,8 @@ class Completion:
             elif slot and self._kind(mention) is Kind.TEXT and mention.ignored > 0:
                 words = len(claims.other_words(self.text.sentence, mention.phrase))
                 if words >= (1 if slot.role else _PROSE):
-                    yield claims.without_sum(mention.phrase) if slot.role else mention.phrase
+                    name = claims.without_sum(self.text.sentence, mention.phrase)
+                    yield name if slot.role else mention.phrase
 
     def _without(self, mention: Mention, sentence: str, taken: set[Slot]) -> Mention | None:
         """Less the words that are blank in the sentence, and the slots that are taken."""

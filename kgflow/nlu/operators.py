@@ -117,7 +117,7 @@ class ClauseOperators:
         if share < rest:
             return None
         ways, given = pointed.ways[best].softmax(0), pointed.given[best].softmax(0)
-        operators, sure = self._read(mention, operand, ways, given, cuts.softmax(0))
+        operators, sure = self._read(mention, operand, ways, given, self._possible(mention, cuts))
         noun = "".join(word.text for word in self._text.words[mention.words.stop :][:1])
         if mention.label is Label.COUNT and (port := self._operands.counted(site.action, noun)):
             operators = (Operator(Op.REDUCE, port.key, "sum", phrase=mention.phrase),)
@@ -214,6 +214,14 @@ class ClauseOperators:
         return tuple(operators), sure * (
             float(given.max()) if way not in (Test.EMPTY, Test.SET) else 1
         )
+
+    def _possible(self, mention: OperatorMention, cuts: Tensor) -> Tensor:
+        """The probability of each `Cut`. Only an ordinal says which, so "two" says how many."""
+        shapes = self._text.shapes[mention.words.start : mention.words.stop]
+        is_impossible = (
+            torch.tensor([cut is Cut.NTH for cut in Cut]) & ~shapes[:, Shape.ORDINAL].any()
+        )
+        return cuts.masked_fill(is_impossible, -torch.inf).softmax(0)
 
     def _cut(self, mention: OperatorMention, cut: Cut) -> tuple[Operator, ...]:
         numbers = (read_number(self._text.words[word].text) for word in mention.words)

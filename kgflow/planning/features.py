@@ -68,7 +68,7 @@ class FlowFeatures:
             "those whose words are read as values": sum(p * (share > 0) for p, share in shares),
             "those that are left out": sum(p * (1 - share) for p, share in shares),
             "the field that is asked for": max((each.probability for each in fields), default=0),
-            "it repeats": steps[-1].each is not None,
+            "it repeats": steps[-1].repeats,
         }
         return list(features.values())
 

@@ -122,13 +122,13 @@ def other_words(sentence: str, phrase: Phrase) -> list[str]:
     return [word for word in free if word not in {*_NO_NAMES, "a", "an"}]
 
 
-def without_sum(name: Phrase) -> Phrase:
+def without_sum(sentence: str, name: Phrase) -> Phrase:
     """In "refund Ana 20 dollars" nothing but its form parts the sum from the name."""
-    for amount in find_amounts(name.text):
-        before = name.text[: amount.phrase.start]
+    for amount in find_amounts(sentence):
+        before = sentence[name.start : amount.phrase.start]
         is_apart = amount.measures(Dimension.MONEY) or before.endswith(" for ")
-        if is_apart and amount.phrase.end == len(name.text):
-            return Phrase(before, name.start, name.start + len(before))
+        if is_apart and name.start <= amount.phrase.start < name.end <= amount.phrase.end:
+            return Phrase(before, name.start, amount.phrase.start)
     return name
 
 

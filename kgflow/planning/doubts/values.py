@@ -62,6 +62,10 @@ def _swallowing(sentence: Sentence, write: Write, said: Said) -> str:
     is_a_filter = not said.step.action.writes and not said.port.required
     if not (is_a_filter or said.port.wire.picks or said.is_key):
         return ""
+    name = str(said.binding.value)
+    is_its_noun = roots(name) <= write.meaning.roots and roots(name) & write.meaning.nouns
+    if said.port.wire.picks and name.islower() and is_its_noun:
+        return "The flow takes this for a name."
     # "All Hands" and "Last Call" are names.
     places = said.places[str(said.binding.value)[:1].isupper() :]
     for name in ("exceptions", "conditions", "later", "several"):

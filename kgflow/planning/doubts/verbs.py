@@ -34,7 +34,9 @@ def verb_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
     if not verbs:
         first = [n for n in sorted(sentence.free - taken) if sentence.is_content(n)]
         first = [n for n in first if sentence.opens_clause(n) and n not in sentence.explained][:1]
-        if write.is_believed and (write.has_changes or write.meaning.effect != "update"):
+        removes = any(sentence.words[place] in EFFECTS["delete"] for place in first)
+        is_idle = write.meaning.effect == "update" and not write.has_changes
+        if write.is_believed and not (removes or is_idle):
             sentence.explained.update(first)
         elif first:
             yield sentence.doubt(f"This is not what {write} does.", range(first[0], first[0] + 1))
