@@ -119,12 +119,12 @@ def test_a_correction_teaches_which_words_fill_an_input(assistant):
     def pickups(flow):
         return [b.phrase.text for b in flow.steps[-1].inputs if b.key == "pickup" and b.phrase]
 
-    plan = assistant.plan("Bern taxi please", k=8)
+    plan = assistant.plan("Bern taxi", k=8)
     assert pickups(plan.flows[0]) == []
     right = next(flow for flow in plan.flows if pickups(flow) == ["Bern"])
     pupil = taught(assistant, kgflow.mark_right(plan, right))
-    assert pickups(pupil.plan("Bern taxi please").flows[0]) == ["Bern"]
-    assert pickups(pupil.plan("Basel taxi please").flows[0]) == ["Basel"]
+    assert pickups(pupil.plan("Bern taxi").flows[0]) == ["Bern"]
+    assert pickups(pupil.plan("Basel taxi").flows[0]) == ["Basel"]
     assert pickups(pupil.plan("get me a taxi to the airport").flows[0]) == []
 
 

@@ -35,6 +35,7 @@ _BY_LABEL = {
 }
 _DOUBTFUL = 0.5
 """Words this much less likely to be an operator than not are still offered to the ranker."""
+_EMPTY_WORDS = WORDS["relatives"].entries | WORDS["prepositions"].entries - {"off", "out"}
 _LIKELY_FIELD = 0.5
 _TAKE_VALUES = (Label.WHERE, Label.IF, Label.ORDER, Label.TAKE)
 _ON_LISTS = (Label.WHERE, Label.ORDER, Label.TAKE, Label.EACH)
@@ -240,7 +241,7 @@ def _joined(spans: Sequence[tuple[int, int]], text: Text) -> Iterator[range]:
     start = None
     for (first, stop), (after, _) in pairwise([*spans, (-1, -1)]):
         start = first if start is None else start
-        if any(plain(word.text) not in WORDS["relatives"] for word in text.words[first:stop]):
+        if any(plain(word.text) not in _EMPTY_WORDS for word in text.words[first:stop]):
             yield range(start, stop)
         elif stop == after:
             continue
