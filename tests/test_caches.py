@@ -130,6 +130,14 @@ def test_a_compiled_catalog_is_the_same_and_is_rebuilt_if_damaged(large):
         assert all_of(kgflow.load(large)) == first
 
 
+def test_a_compiled_catalog_has_the_ports_that_an_ontology_gives(large):
+    (issue,) = {port.type for port in kgflow.load(large).action("issueGetIssue").outputs}
+    with large.open("a") as file:
+        file.write(f"<https://example.org/mood> <{RDFS.domain}> <{issue}> .")
+    for _ in ("compiled", "from the cache"):
+        assert kgflow.load(large).query("ASK { [] kgf:property <https://example.org/mood> }")
+
+
 def test_an_edit_or_a_correction_is_compiled_anew(large):
     kgflow.load(large)
     before = kgflow.load(large)

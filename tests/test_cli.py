@@ -81,6 +81,19 @@ def test_actions_as_json_with_http(cli, turtle):
     assert flow["steps"][0]["http"] == "GET /people/{id}"
 
 
+def test_a_table_lines_up_wide_letters_and_one_long_cell_does_not_pad_every_line(cli):
+    query = 'SELECT ?a ?b { VALUES (?a ?b) { ("東京" 1) ("Bern" 2) %s } }'
+    assert cli("query", query % "").stdout.splitlines() == [
+        "a     b",
+        "───────",
+        "東京  1",
+        "Bern  2",
+    ]
+    *short, long = cli("query", query % f'("{"x" * 5000}" 3)').stdout.splitlines()
+    assert max(map(len, short)) < 110
+    assert long == "x" * 5000 + "  3"
+
+
 def test_output_goes_to_a_file_but_never_over_an_input(cli, turtle, tmp_path):
     path = turtle(action("a"))
     before = path.read_text()

@@ -53,7 +53,7 @@ def load(*sources: RdfSource | Endpoint, reason: bool = False) -> Catalog:
         if reason or len(paths) < len(located):
             return _compile(_read(located), reason=reason)
         files = read_files(paths)
-        return cached(files, lambda: _compile(_read(files)))
+        return cached(files, lambda: _read(files), _compile)
 
 
 def _locate(sources: Sequence[RdfSource | Endpoint]) -> list[RdfSource | Endpoint]:

@@ -14,11 +14,14 @@ import pyoxigraph as ox
 from rdflib import OWL, RDFS, URIRef
 
 from kgflow.catalog.catalog import Catalog
-from kgflow.catalog.documents import File
+from kgflow.catalog.documents import Document, File
 from kgflow.catalog.graph import LoadedGraph
 from kgflow.catalog.individuals import Individuals
 from kgflow.catalog.links import Links
 from kgflow.catalog.names import Names
+from kgflow.catalog.statements import Statements
+from kgflow.catalog.store import merge
+from kgflow.catalog.structure import Structure
 from kgflow.core import action, wire
 from kgflow.namespace import KGF
 from kgflow.support.cache import keep_newest, read_cached, write_cached
@@ -42,9 +45,9 @@ CONSTRUCT {{ ?s ?p ?o }} {{
 
 
 class CompiledCatalog(Catalog):
-    """A catalog from the cache, with only the triples that planning reads. `graph` recompiles."""
+    """A catalog from the cache, with only the triples that planning reads. `graph` has all."""
 
-    def __init__(self, data: bytes, compile: Callable[[], Catalog]) -> None:
+    def __init__(self, data: bytes, read: Callable[[], list[Document]]) -> None:
         actions, types, self.classes, self.names, self.warnings, triples = _Reader(data).load()
         self.actions = {each.iri: each for each in actions}
         self.types = {each.iri: each for each in types}
@@ -52,39 +55,44 @@ class CompiledCatalog(Catalog):
         store.bulk_load(triples, ox.RdfFormat.N_TRIPLES, lenient=True)
         self.links = Links(store, self.actions, self.types)
         self.individuals = Individuals(LoadedGraph(store), self.types, self.links)
-        self._compile = compile
+        self._read = read
 
     @cached_property
     def graph(self) -> LoadedGraph:  # type: ignore[override]
         with without_collection():
-            return self._compile().graph
+            graph = LoadedGraph(merge(self._read()))
+            graph.store.extend(Structure(graph, Statements(graph.store)).quads)
+            return graph
 
 
-def cached(files: Sequence[File], compile: Callable[[], Catalog]) -> Catalog:
+def cached(
+    files: Sequence[File],
+    read: Callable[[], list[Document]],
+    compile: Callable[[list[Document]], Catalog],
+) -> Catalog:
     """The files' catalog, from the cache if it is there, or else from `compile`.
 
     A catalog with individuals or SPARQL actions is never cached, since its plans read the graph.
     """
     if sum(len(each.data) for each in files) < WORTH_KEEPING:
-        return compile()
+        return compile(read())
     name = f"catalogs/{_digest(files)}"
     catalog: Catalog | None = None
     if data := read_cached(name):
         with suppress(pickle.UnpicklingError):
-            catalog = CompiledCatalog(data, compile)
+            catalog = CompiledCatalog(data, read)
     if catalog is None:
-        catalog = _compiled(name, compile)
+        catalog = compile(read())
+        _keep(name, catalog)
     catalog.cached_as = name
     return catalog
 
 
-def _compiled(name: str, compile: Callable[[], Catalog]) -> Catalog:
-    catalog = compile()
+def _keep(name: str, catalog: Catalog) -> None:
     queries = (each for each in catalog.actions.values() if isinstance(each.binding, wire.Sparql))
     if not (catalog.individuals.exist or any(queries)):
         write_cached(name, _as_bytes(catalog))
         keep_newest("catalogs/*", _MOST_KEPT)
-    return catalog
 
 
 def _as_bytes(catalog: Catalog) -> bytes:

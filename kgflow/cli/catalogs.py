@@ -9,7 +9,7 @@ import click
 import kgflow
 from kgflow.cli import options
 from kgflow.cli.setup import Setup
-from kgflow.cli.terminal import emit, table
+from kgflow.cli.terminal import Table, emit
 from kgflow.core.action import Action, Port
 from kgflow.formats.json import action_json
 from kgflow.formats.text import printable
@@ -52,7 +52,7 @@ def actions(
     if format == "json":
         emit([json.dumps(list(map(action_json, found)), indent=2)], output)
     else:
-        emit([table(("action", "label", "kind", "inputs", "returns"), map(_row, found))], output)
+        emit([Table(("action", "label", "kind", "inputs", "returns"), map(_row, found))], output)
 
 
 def _row(action: Action) -> tuple[str, ...]:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
-from rich.console import RenderableType
+from rich.text import Text
 
-from kgflow.cli.terminal import table
+from kgflow.cli.terminal import Table
 from kgflow.core.flow import Plan
 from kgflow.formats.json import plan_json
 from kgflow.formats.text import plan_text, printable
@@ -15,7 +15,7 @@ from kgflow.learning.evaluation import MEASURES, Evaluation
 from kgflow.networks.examples import Example
 
 
-def report(result: Evaluation, format: str, *, misses: bool) -> list[RenderableType]:
+def report(result: Evaluation, format: str, *, misses: bool) -> list[str | Text | Table]:
     if format == "json":
         answer: dict[str, object] = {key: asdict(each) for key, each in result.measures.items()}
         if misses:
@@ -27,11 +27,11 @@ def report(result: Evaluation, format: str, *, misses: bool) -> list[RenderableT
     rows = ((MEASURES[key], f"{m.value:.3f}", str(m.count)) for key, m in result.measures.items())
     return [
         *(miss_lines(result) if misses else ()),
-        table(("measure", "value", "utterances"), rows),
+        Table(("measure", "value", "utterances"), rows),
     ]
 
 
-def miss_lines(result: Evaluation) -> Iterator[RenderableType]:
+def miss_lines(result: Evaluation) -> Iterator[str | Text]:
     for row, plan in result.misses:
         yield printable(f"> {plan.utterance}  (should be {_expected(row)})")
         yield plan_text(replace(plan, flows=plan.flows[:1]))

@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 
 import click
-from rich.console import RenderableType
 from rich.text import Text
 
 import kgflow
@@ -68,7 +67,7 @@ def plan(
         return
     goal = goal and catalog.action(goal).iri
 
-    def answers() -> Iterator[RenderableType]:
+    def answers() -> Iterator[str | Text]:
         for number, line in enumerate(lines, 1):
             try:
                 answer = planner.plan(line, k=k, now=now, goal=goal)
@@ -133,7 +132,7 @@ def _finish(
 
 def _render(
     answer: Plan, catalog: kgflow.Catalog, format: str, explain: bool, indent: int | None
-) -> RenderableType:
+) -> str | Text:
     if format == "text":
         return plan_text(answer, explain=explain)
     if format == "json":

@@ -11,13 +11,12 @@ import click
 from rdflib import Literal, URIRef
 from rdflib.query import Result
 from rdflib.term import Node
-from rich.console import RenderableType
 
 import kgflow
 from kgflow.catalog.sparql import ABOUT_RUNS, named_queries
 from kgflow.cli import options
 from kgflow.cli.setup import Setup, history_of
-from kgflow.cli.terminal import emit, note, table
+from kgflow.cli.terminal import Table, emit, note
 from kgflow.errors import InputError, did_you_mean
 from kgflow.formats.serializing import turtle
 from kgflow.support.files import read_text
@@ -117,7 +116,7 @@ def _iri(name: str, catalog: kgflow.Catalog) -> URIRef:
     return catalog.type_iri(name)
 
 
-def _render(result: Result, catalog: kgflow.Catalog, format: str) -> RenderableType:
+def _render(result: Result, catalog: kgflow.Catalog, format: str) -> str | Table:
     if result.graph is not None:
         if format not in ("text", "turtle", "json", "xml"):
             raise click.UsageError("This query gives a graph. Use -f turtle, json or xml.")
@@ -131,7 +130,7 @@ def _render(result: Result, catalog: kgflow.Catalog, format: str) -> RenderableT
     if result.type == "ASK" and format in ("text", "csv"):
         return str(result.askAnswer).lower()
     if format == "text":
-        return table([str(name) for name in result.vars or ()], _rows(result, catalog))
+        return Table([str(name) for name in result.vars or ()], _rows(result, catalog))
     return (result.serialize(format=format) or b"").decode().replace("\r\n", "\n").rstrip("\n")
 
 

@@ -9,15 +9,17 @@ from pathlib import Path
 import click
 from rich import box
 from rich import progress as bars
-from rich.console import Console, RenderableType
-from rich.table import Table
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from kgflow.formats.text import printable
 from kgflow.support.files import write_atomically
 from kgflow.support.progress import Progress
 
-_NO_WRAPPING = 100_000
+_WIDEST = 100
+"""Columns are padded no wider, or one long cell would pad every line."""
 _INPUT_PARAMETERS = (
     "batch",
     "catalogs",
@@ -41,15 +43,15 @@ def show(text: Text) -> None:
     Console(stderr=True).print(text, soft_wrap=True)
 
 
-def emit(results: Iterable[RenderableType], output: Path | None) -> None:
+def emit(results: Iterable["str | Text | Table"], output: Path | None) -> None:
     """Print each result as it comes, or write them all to a file once the last has come."""
     if output:
         refuse_to_overwrite_inputs(output)
-        write_atomically(output, "".join(f"{_plain(result)}\n" for result in results).encode())
+        write_atomically(output, "".join(f"{result}\n" for result in results).encode())
         return
     for result in results:
         if isinstance(result, str) or not sys.stdout.isatty():
-            click.echo(_plain(result), color=True)  # or click would strip escapes from data
+            click.echo(str(result), color=True)  # or click would strip escapes from data
         else:
             Console().print(result, soft_wrap=isinstance(result, Text))
 
@@ -64,22 +66,33 @@ def refuse_to_overwrite_inputs(output: Path) -> None:
                 raise click.UsageError(f"-o would overwrite the input {name}. Choose another file.")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in header:
-        result.add_column(name, overflow="fold")
-    for row in rows:
-        result.add_row(*(Text(printable(cell)) for cell in row))
-    return result
+class Table:
+    """Rows under a header. A terminal gets them wrapped to its width, and a file as whole lines."""
 
+    def __init__(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        self._header, self._rows = header, [list(map(printable, row)) for row in rows]
 
-def _plain(result: RenderableType) -> str:
-    if isinstance(result, str | Text):
-        return str(result)
-    console = Console(width=_NO_WRAPPING, color_system=None)
-    with console.capture() as capture:
-        console.print(result)
-    return "\n".join(line.rstrip() for line in capture.get().splitlines())
+    def __rich__(self) -> RichTable:
+        table = RichTable(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+        )
+        for name in self._header:
+            table.add_column(name, overflow="fold")
+        for row in self._rows:
+            table.add_row(*map(Text, row))
+        return table
+
+    def __str__(self) -> str:
+        columns = zip(self._header, *self._rows, strict=True)
+        widths = [min(max(map(cell_len, column)), _WIDEST) for column in columns]
+
+        def line(row: Sequence[str]) -> str:
+            cells = zip(row, widths, strict=True)
+            return "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in cells)
+
+        heading = line(self._header)
+        lines = (heading, "─" * cell_len(heading), *map(line, self._rows))
+        return "\n".join(map(str.rstrip, lines))
 
 
 @contextmanager
