@@ -5,27 +5,26 @@ Written requests reach few of a reply's attributes. These teach that any can be 
 
 import random
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from inflection import pluralize
-from rdflib import RDF, XSD
+from rdflib import XSD
 
 from kgflow.catalog import Catalog
 from kgflow.catalog.attributes import attributes_of, main_output
-from kgflow.core.action import Action, Port
-from kgflow.namespace import as_words
+from kgflow.core.action import Action
 from kgflow.networks.examples import Corpus
 from kgflow.networks.retriever import Part
-from kgflow.text.parsers import Kind, kind_of
 from recipes.grammar import Grammar, read_toml
 from recipes.marks import Marked, Stated
 from recipes.tasks import Task
+from recipes.wordings import Wordings, filled
 
-_KINDS = {Kind.NUMBER: "number", Kind.CHOICE: "choice", Kind.FLAG: "flag"}
-_KINDS |= {Kind.DATE: "time", Kind.TIME: "time"}
 _MARK = re.compile(r"⟦(.*?)⟧⟪(.*?)⟫")
+_READS = {"lists": 8, "questions": 3, "ranks": 3, "reduces": 3, "counts": 1, "tops": 1}
+_WRITES = {"deletes": 10, "picks": 2, "tops": 1}
+"""How often each of the frames in `filters.toml` is drawn."""
 
 
 class Composer:
@@ -33,7 +32,7 @@ class Composer:
         self._rng, self._grammar, self._lines = rng, Grammar(rng, []), read_toml("filters.toml")
 
     def tasks(self, corpus: Corpus, count: int) -> Iterator[Task]:
-        """On the lists that its written requests read, and the deletes that those feed."""
+        """On the lists that its written requests read, and the changes that those feed."""
         catalog, frames = corpus.catalog, []
         for task in (each for each in corpus.examples if isinstance(each, Task) and each.goal):
             listed = task.goal if not task.goal.writes else None
@@ -41,6 +40,8 @@ class Composer:
                 last = catalog.links.scope(task.goal)[-1:]
                 fed = (f for f in task.feeds if f.action == task.goal and f.key in last)
                 listed = next((each.supply.action for each in fed), None)
+            elif task.feeds and not task.goal.http and len(task.goal.inputs) == 1:
+                listed = task.feeds[0].supply.action
             if listed and (output := main_output(listed)) and output.many:
                 frames.append((task, listed))
         for task, listed in self._rng.choices(frames, k=count) if frames else ():
@@ -48,80 +49,70 @@ class Composer:
                 yield _task(task, listed, text)
 
     def _sentence(self, catalog: Catalog, frame: Task, listed: Action) -> str | None:
-        rng, lines, by_kind = self._rng, self._lines, _by_kind(catalog, listed)
+        rng, frames, goal = self._rng, self._lines["frames"], frame.goal
+        wordings = Wordings(catalog, listed, self._lines, self._grammar, rng)
         fed = {"".join(f.supply.fields) for f in frame.feeds if f.supply.action == listed}
         keys = [p for p in attributes_of(listed, catalog) if p.key in fed and p.type == XSD.integer]
-        by_kind |= {"key": keys} if (deletes := frame.goal.writes) and keys else {}
-        form = rng.choice(
-            ["deletes"] * 5 + ["picks"]
-            if deletes
-            else ["lists"] * 5 + ["ranks", "ranks", "reduces"]
-        )
-        tables = {"ranks": [lines["order"]], "picks": [lines["order"]]}.get(form, [])
-        tables += [lines] * rng.choice((0, 0, 1) if tables or form == "reduces" else (1, 1, 1, 2))
-        if form == "deletes" and rng.random() < 0.4:
-            tables = [
-                *tables[1:],
-                rng.choice([lines["kept"], {k: lines[k] for k in ("name", "key")}]),
-            ]
-        parts = [self._part(table, by_kind, catalog) for table in tables]
-        reduction = self._part(lines["reduce"], by_kind, catalog) if form == "reduces" else ""
-        if None in (*parts, reduction) or (form == "picks" and "take 1⟫" not in parts[0]):
+        wordings.by_kind |= {"key": keys} if goal.writes and keys else {}
+        forms = _WRITES | ({} if goal.http else {"singles": 3}) if goal.writes else _READS
+        (form,) = rng.choices(list(forms), list(forms.values()))
+        if not (words := self._operators(form, wordings)):
             return None
-        before = [each.replace("^", "") for each in parts if each.startswith("⟦^")]
-        after = [each for each in parts if not each.startswith("⟦^")]
-        after = [
-            f"{each} and" if after[n + 1 :] and rng.random() < 0.4 else each
-            for n, each in enumerate(after)
-        ]
-        after.insert(rng.choice((0, len(after))), self._any(lines["frames"]["places"]))
         noun = catalog.types[main_output(listed).type].label.partition(" or ")[0].lower()
-        template = re.sub(
-            r"\[([^\[\]]*)\]\((\w+)\)", r"⟦\1⟧⟪\2⟫", rng.choice(lines["frames"][form])
-        )
-        words = {"P": " ".join(before), "Q": " ".join(after), "R": reduction}
-        words |= {"NOUNS": pluralize(noun), "NOUN": noun}
-        text = _filled(self._grammar.expand(template), words)
+        words |= self._fillers("one" if words["P"] and rng.random() < 0.06 else noun, wordings)
+        template = re.sub(r"\[([^\[\]]*)\]\((\w+)\)", r"⟦\1⟧⟪\2⟫", rng.choice(frames[form]))
+        verb, tail = wordings.any(frames["removing" if goal.writes else "showing"]), ""
+        if goal.writes and not goal.http:
+            verb, _, tail = goal.label.replace("something", "SEEN").partition(f" a {noun}")
+        opening = rng.choice(frames["openings"]) if goal.writes else ""
+        text = filled(self._grammar.expand(f"{opening} {template} {tail}"), words | {"VERB": verb})
         return " ".join(text.split()).replace(" ?", "?")
 
-    def _part(self, table: dict, by_kind: dict[str, list[Port]], catalog: Catalog) -> str | None:
-        rng, values = self._rng, self._lines["values"]
-        if not (kinds := [kind for kind in by_kind if isinstance(table.get(kind), list)]):
+    def _operators(self, form: str, wordings: Wordings) -> dict[str, str] | None:
+        """A frame's P, Q and R, or None where what was drawn does not suit it."""
+        rng, lines = self._rng, self._lines
+        tables = [lines["order"]] if form in ("ranks", "picks", "tops") else []
+        tables += [lines] * rng.choice((0, 1) if tables or form == "reduces" else (1, 1, 1, 2))
+        if form == "deletes" and rng.random() < 0.3:
+            exceptions = {kind: lines[kind] for kind in ("name", "key")}
+            tables = [*tables[1:], rng.choice([lines["kept"], exceptions])]
+        parts = list(map(wordings.of, tables))
+        reduction = wordings.of(lines["reduce"]) if form == "reduces" else ""
+        if None in (*parts, reduction) or (form in ("picks", "tops") and "take 1⟫" not in parts[0]):
             return None
-        port = rng.choice(by_kind[kind := rng.choice(kinds)])
-        mark, _, wording = rng.choice(table[kind]).partition(": ")
-        own = values[kind] if kind in ("number", "time") else values["text"]
-        value = str(rng.choice(catalog.types[port.type].choices or [self._any(own)]))
-        name = as_words(port.key)
-        name = re.sub(
-            r"^(is|has) | (at|on)$" if kind in ("flag", "time") else r"^num | count$", "", name
-        )
-        stated = {"F": port.key, "V": value, "W": self._any(values["number"])}
-        stated |= {"N": self._any(values["small"]), "L": self._any(values["length"])}
-        spoken = stated | {"F": name, "V": as_words(value) if kind == "choice" else value}
-        return f"⟦{_filled(self._grammar.expand(wording), spoken)}⟧⟪{_filled(mark, stated)}⟫"
+        if form == "tops":  # the frame says how many
+            if parts[0].startswith("⟦^"):
+                return None
+            parts[0] = parts[0].replace("; take 1", "")
+        before = [each.replace("^", "") for each in parts if each.startswith("⟦^")]
+        after = [each for each in parts if not each.startswith("⟦^")]
+        after[:-1] = [f"{each} and" if rng.random() < 0.4 else each for each in after[:-1]]
+        if form == "questions":
+            if not (after and (asked := _as_question(after[0]))):
+                return None
+            after[0] = asked
+        after.insert(rng.choice((0, len(after))), wordings.any(lines["frames"]["places"]))
+        return {"P": " ".join(before), "Q": " ".join(after), "R": reduction}
 
-    def _any(self, templates: list[str]) -> str:
-        return self._grammar.expand(self._rng.choice(templates))
+    def _fillers(self, noun: str, wordings: Wordings) -> dict[str, str]:
+        """The words of a frame that are no operator's."""
+        values, seen = self._lines["values"], wordings.seen or {"status": ["done"]}
+        key = self._rng.choice(list(seen))
+        return {
+            "NOUN": noun,
+            "NOUNS": pluralize(noun),
+            "OWNER": wordings.any(self._lines["frames"]["owners"]),
+            "NAME": wordings.any(values["name"]),
+            "N": wordings.any(values["small"]),
+            "KEY": key,
+            "SEEN": self._rng.choice(seen[key]),
+        }
 
 
-def _filled(template: str, parts: dict[str, str]) -> str:
-    return re.sub(r"\b[A-Z]+\b", lambda match: parts.get(match[0], match[0]), template)
-
-
-def _by_kind(catalog: Catalog, listed: Action) -> dict[str, list[Port]]:
-    by_kind = defaultdict(list)
-    for port in attributes_of(listed, catalog):
-        type, words = catalog.types[port.type], as_words(port.key).split()
-        if not words or len(words) > 3 or words[-1] in ("id", "url", "href") or " " in port.key:
-            continue
-        if type.datatype != RDF.JSON or port.many:
-            by_kind["list" if port.many else _KINDS.get(kind_of(port, type), "text")].append(port)
-        if port.key.lower() in ("name", "title"):
-            by_kind["name"].append(port)
-        if words[0].startswith("creat") and "time" in by_kind and port in by_kind["time"]:
-            by_kind["made"].append(port)
-    return dict(by_kind)
+def _as_question(part: str) -> str:
+    """A filter as the predicate of a question, or "" if it makes none."""
+    asked = re.sub(r"^⟦(that|which|who) ", "⟦", re.sub(r"^⟦(with|having) ", "⟦that have ", part))
+    return asked if asked != part else ""
 
 
 def _task(frame: Task, listed: Action, marked: str) -> Task:

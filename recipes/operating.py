@@ -30,13 +30,14 @@ from kgflow.text.lexicon import WORDS, root, roots
 from recipes.composed import Composer
 from recipes.corpora import Corpora
 from recipes.marks import Marked, Stated
+from recipes.records import record_corpora
 from recipes.tasks import Task
 from recipes.variation import Variation
 
-_SCHEDULE = Schedule(epochs=8, rate=4e-3, batch=32)
+_SCHEDULE = Schedule(epochs=10, rate=4e-3, batch=32)
 _PLAIN_SHARE, _BUNDLED = 0.6, 2500
-_COMPOSED = 45
-"""For each API."""
+_COMPOSED, _INVENTED = 60, 45
+"""For each API, and for each invented catalog."""
 _GIVEN = {"true": Given.TRUE, "false": Given.FALSE, "0": Given.ZERO, "now": Given.NOW}
 _DIRECTIONS = {"asc": ASCENDING, "desc": DESCENDING}
 _ORDINAL = re.compile(r"(?i)second|third|fourth|\d(nd|rd|th)")
@@ -58,6 +59,8 @@ def operated(model: Model, corpora: Corpora, rng: random.Random) -> Iterator[Ope
         fresh = [each for each in renamed if each not in marked]
         composed = composer.tasks(corpus, _COMPOSED)
         yield from _items(model, corpus, [*marked, *fresh, *plain, *composed])
+    for corpus in record_corpora(rng):
+        yield from _items(model, corpus, list(composer.tasks(corpus, _INVENTED)))
     plain = [each for each in corpora.bundled.examples if each.goal and _has_no_operator(each)]
     yield from _items(model, corpora.bundled, rng.sample(plain, min(len(plain), _BUNDLED)))
 
@@ -98,7 +101,7 @@ def _items(model: Model, corpus: Corpus, examples: Sequence[Example]) -> Iterato
                 elif label in (Label.WHERE, Label.IF) and mark.stated[0].value in ("", *_GIVEN):
                     in_value[covered] = 0
                 answers += _answer(operands, example, text, words, mark, is_said=bool(value))
-        yield Operated(text, allowed, in_value, answers)
+        yield Operated(text, operands.hints(text), allowed, in_value, answers)
 
 
 def may_be_an_operator(mark: Marked, example: Example) -> bool:

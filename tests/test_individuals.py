@@ -26,6 +26,10 @@ def shipped(customer="C1", warehouse="RTM", weight=12, **more):
     return [("ship", {"customer": customer, "warehouse": warehouse, "weight": weight, **more})]
 
 
+def cancelled(*parcels):
+    return [("cancel", {"parcel": each}) for each in parcels]
+
+
 @pytest.mark.parametrize(
     ("utterance", "made"),
     [
@@ -34,9 +38,9 @@ def shipped(customer="C1", warehouse="RTM", weight=12, **more):
         ("ship 12 kg to GLOBEX from rtm", shipped()),
         ("ship 500 grams to Globex from Rotterdam", shipped(weight=0.5)),
         ("email Globex saying hello", [("notify", {"to": "ap@globex.example", "text": "hello"})]),
-        ("cancel parcels P1 and P3", [("cancel", {"parcel": "P1"}), ("cancel", {"parcel": "P3"})]),
-        ("cancel Globex's heaviest parcel", [("cancel", {"parcel": "P1"})]),
-        ("cancel all of Globex's parcels", [("cancel", {"parcel": p}) for p in ("P1", "P2")]),
+        ("cancel parcels P1 and P3", cancelled("P1", "P3")),
+        ("cancel Globex's heaviest parcel", cancelled("P1")),
+        ("cancel all of Globex's parcels", cancelled("P1", "P2")),
     ],
 )
 def test_a_call_gets_what_the_graph_says_of_a_name(firm, utterance, made):
@@ -51,6 +55,7 @@ def test_a_call_gets_what_the_graph_says_of_a_name(firm, utterance, made):
         ("what is the total weight of Globex's parcels", 15.5),
         ("how many warehouses are there", 4),
         ("count the parcels of Globex", 2),
+        ("how many created parcels are there", 3),
     ],
 )
 def test_operators_work_on_individuals(firm, utterance, answer):
@@ -60,6 +65,46 @@ def test_operators_work_on_individuals(firm, utterance, answer):
 def test_a_filter_works_on_individuals(firm):
     (parcel,) = firm.say("list Globex's delivered parcels").answer
     assert (parcel["@id"], parcel["for"]["name"]) == (f"{NS}p2", "Globex")
+
+
+@pytest.fixture(scope="module")
+def unlisted(tmp_path_factory, default_model):
+    """The firm with no action of its own that lists parcels."""
+    actions = ACTIONS.partition(":parcels_of")[0]
+    return Firm(tmp_path_factory.mktemp("unlisted"), default_model, ONTOLOGY, DATA, actions)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "parcels"),
+    [
+        ("cancel all parcels with status created", ["P1", "P3", "P4"]),
+        ("cancel all parcels except P2", ["P1", "P3", "P4"]),
+        ("cancel the delivered parcels", ["P2"]),
+        ("list the created parcels and cancel them", ["P1", "P3", "P4"]),
+        ("cancel all parcels with a weight over 8", ["P1"]),
+        ("cancel all parcels with a weight of at most 8", ["P2", "P3", "P4"]),
+    ],
+)
+def test_a_write_repeats_over_the_individuals_that_pass_a_filter(unlisted, utterance, parcels):
+    unlisted.made.clear()
+    assert (unlisted.say(utterance).status, unlisted.made) == ("done", cancelled(*parcels))
+
+
+@pytest.mark.parametrize(
+    ("bound", "parcels"),
+    [
+        ("with a weight not under 8", ["P1", "P4"]),
+        ("with a weight north of 8", ["P1"]),
+        ("that outweigh 8", ["P1"]),
+        ("with a weight in excess of 8", ["P1"]),
+        ("with a weight other than 8", ["P1", "P2", "P3"]),
+    ],
+)
+def test_an_unusual_bound_is_read_right_or_doubted(unlisted, bound, parcels):
+    unlisted.made.clear()
+    person = Person()
+    unlisted.say(f"cancel all parcels {bound}", person)
+    assert unlisted.made == ([] if person.doubted else cancelled(*parcels))
 
 
 def test_nobody_is_written_to_where_one_of_all_lacks_the_value(firm):

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rdflib import XSD
+
 from kgflow.catalog.catalog import Catalog
 from kgflow.catalog.replacing import reader_of
 from kgflow.core.action import Action, Port
 from kgflow.core.fields import field_path
 from kgflow.core.step import Binding, Step
-from kgflow.core.wire import Http
+from kgflow.core.wire import Http, Sparql
+
+_NAME = Port("name", XSD.string, optional=True)
 
 
 def main_output(action: Action) -> Port | None:
@@ -24,7 +28,9 @@ def attributes_of(action: Action, catalog: Catalog) -> list[Port]:
     if action.is_imported:
         return list(type.attributes)
     fields = (replace(each, key=field_path([each.key])) for each in type.fields)
-    return list({each.key: each for each in (*fields, *type.attributes)}.values())
+    # The record of an individual has its name, whichever property states that.
+    names = [_NAME] if type.has_individuals and isinstance(action.binding, Sparql) else []
+    return list({each.key: each for each in (*names, *fields, *type.attributes)}.values())
 
 
 def record_reader(action: Action, catalog: Catalog) -> Action | None:

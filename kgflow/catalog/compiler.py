@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import pyoxigraph as ox
-from rdflib import RDF, URIRef
+from rdflib import RDF, XSD, URIRef
 
 from kgflow.catalog import sparql
 from kgflow.catalog.bindings import WIRE_TERMS, Bindings, input_faults, query_faults
@@ -83,6 +83,8 @@ class Compiler:
             for node in (*self._field_owners, *self._attribute_owners)
             if isinstance(node, ox.NamedNode)
         )
+        if self._structure.populated or self._objects("kgf:sparql"):
+            nodes.add(ox.NamedNode(XSD.string))  # the type of an individual's name
         return {type.iri: type for type in sorted(map(self._type, nodes), key=lambda t: str(t.iri))}
 
     def _action(self, node: Term) -> Action:

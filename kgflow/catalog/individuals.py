@@ -1,22 +1,25 @@
 """The graph's named individuals, and the values that they give to inputs."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import pyoxigraph as ox
-from rdflib import RDF, SKOS, URIRef
+from rdflib import RDF, SKOS, XSD, URIRef
 
 from kgflow.catalog.graph import Facts, LoadedGraph
 from kgflow.catalog.labels import LABELS, NAMING, Labels
 from kgflow.catalog.links import Links
 from kgflow.catalog.statements import in_english, plain_value
+from kgflow.catalog.survey import categories
 from kgflow.core.action import Action, Type, Value
 from kgflow.core.wire import Sparql
 from kgflow.namespace import local_name
 from kgflow.support.terms import Term
 
 _MEMBERSHIP = tuple(map(str, (RDF.type, SKOS.inScheme, SKOS.topConceptOf)))
+_SAMPLED_SUBCLASSES = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,6 +56,7 @@ class Link:
 class Individuals:
     def __init__(self, graph: LoadedGraph, types: Mapping[URIRef, Type], links: Links) -> None:
         self._graph, self._types, self._links = graph, types, links
+        self.categories = cache(self._categories)
 
     @cached_property
     def exist(self) -> bool:
@@ -102,6 +106,17 @@ class Individuals:
         if notations := individual.stated(SKOS.notation):
             return [min(map(plain_value, notations), key=str)]
         return [str(individual.iri) if str(individual.iri) in type.choices else words]
+
+    def _categories(self, iri: URIRef) -> dict[str, list[str]]:
+        """By key, the values of a class's text attributes that have few, as a status has."""
+        type, found = self._types[iri], defaultdict(set)
+        keys = {str(p.predicate): p.key for p in type.stated_parts if p.type == XSD.string}
+        if not (keys and type.has_individuals):
+            return {}
+        for each in (iri, *sorted(self._links.subtypes(iri) - {iri})[:_SAMPLED_SUBCLASSES]):
+            for link, values in categories(self._graph, each, keys).items():
+                found[keys[link]].update(values)
+        return {key: sorted(values) for key, values in found.items()}
 
     def _is_allowed(self, individual: Individual, type: Type) -> bool:
         if type.choices:

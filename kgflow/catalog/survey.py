@@ -1,7 +1,7 @@
 """Which classes the loaded graph has things of, and what a sample of those things hold."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import pyoxigraph as ox
 from rdflib import OWL, RDF, RDFS, SH
@@ -11,7 +11,7 @@ from kgflow.catalog.ontology import Ontology, Stated
 from kgflow.namespace import KGF
 from kgflow.support.terms import Term
 
-SAMPLE, MOST_CLASSES = 1000, 500
+SAMPLE, MOST_CLASSES, MOST_CATEGORIES = 1000, 500, 40
 
 _ABOUT_THE_MODEL = tuple(map(str, (OWL, RDF, RDFS, SH, KGF)))
 _ACTION = ox.NamedNode(KGF.Action)
@@ -19,6 +19,8 @@ _HELD = """SELECT DISTINCT ?link ?range {
   { SELECT ?thing { ?thing a %s } LIMIT %d }
   ?thing ?link ?value OPTIONAL { ?value a ?class }
   BIND (IF(isLiteral(?value), DATATYPE(?value), ?class) AS ?range) }"""
+_TEXTS = f"""{{ SELECT ?thing {{ ?thing a %s }} LIMIT {SAMPLE} }} ?thing ?link ?value
+  FILTER (isLiteral(?value) && STRLEN(STR(?value)) <= 40 && ?link IN (%s))"""
 
 
 def survey(
@@ -46,3 +48,17 @@ def _held(graph: LoadedGraph, ontology: Ontology, node: ox.NamedNode) -> list[St
         for link in sorted(seen, key=str)
         if link.value != str(RDF.type)
     ]
+
+
+def categories(graph: LoadedGraph, node: str, links: Collection[str]) -> dict[str, list[str]]:
+    """The values in a class's sample, for each of some properties that has only a few there."""
+
+    def texts(links: Iterable[str]) -> str:
+        return _TEXTS % (ox.NamedNode(node), ", ".join(str(ox.NamedNode(each)) for each in links))
+
+    counts = f"SELECT ?link (COUNT(DISTINCT ?value) AS ?n) {{ {texts(links)} }} GROUP BY ?link"
+    few = [r["link"].value for r in graph.select(counts) if int(r["n"].value) <= MOST_CATEGORIES]
+    found = defaultdict(list)
+    for row in graph.select(f"SELECT DISTINCT ?link ?value {{ {texts(few)} }}") if few else ():
+        found[row["link"].value].append(row["value"].value)
+    return found

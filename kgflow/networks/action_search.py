@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from kgflow.networks.loops import Schedule, fit, minimise
-from kgflow.networks.text import Batch, Text, WordInput
+from kgflow.networks.text import Batch, Text, WordInput, word_pairs
 from kgflow.support.progress import Progress
 
 OUTPUTS = 256
@@ -99,9 +99,7 @@ class ActionSearch(nn.Module):
             self.outputs.weight[list(taught)] += change * VOTERS
 
     def _word_pairs(self, pieces: Tensor) -> Tensor:
-        words = (pieces * torch.tensor([1, 2503, 6007, 9973])).sum(-1)
-        pairs = nn.functional.pad(words, (1, -1)) * 7919 + words + 1
-        vectors: Tensor = self.ngrams(torch.cat([words, pairs], 1) % _BUCKETS)
+        vectors: Tensor = self.ngrams(torch.cat(word_pairs(pieces, _BUCKETS), 1))
         vectors = nn.functional.dropout1d(vectors, 0.3, self.training)
         # Scaled up, since a rare pair gets few updates to grow by.
         scaled: Tensor = 6 * vectors.sum(1) / vectors.shape[1] ** 0.5

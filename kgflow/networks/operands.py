@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,15 @@ from kgflow.core.wire import Place
 from kgflow.namespace import as_words
 from kgflow.networks.encoders import Vectors
 from kgflow.networks.text import Featurizer, Text
-from kgflow.text.lexicon import roots
+from kgflow.text.lexicon import FUNCTION_WORDS, roots
 from kgflow.text.parsers import Kind, kind_of
 
-FEATURES = len(Kind) + 10 + 14 + 10
+FEATURES = len(Kind) + 10 + 16 + 10
+HINTS = 2
 _MOST_CHOICES = 12
 _EMPTY = roots("is has at on of num count date")
-_NEARBY, _PREFIX = 3, 4
+_FUNCTION_ROOTS = roots(" ".join(FUNCTION_WORDS))
+_NEARBY, _PREFIX, _LONGEST_VALUE = 3, 4, 4
 
 
 class Label(IntEnum):
@@ -68,6 +71,8 @@ class Table:
     traits: Vectors
     roots: list[tuple[frozenset[str], frozenset[str]]]
     """For each operand, the roots of its key and of its choice."""
+    categories: list[list[frozenset[str]]]
+    """For each operand, the roots of each value that the graph's individuals have for it."""
 
 
 class Site(NamedTuple):
@@ -106,6 +111,34 @@ class Operands:
             )
             yield step, Site(action, place, "".join(uses[0].fields[:1] if uses else ()))
 
+    def hints(self, text: Text) -> Tensor:
+        """[words, HINTS]: whether each word is in a value that the graph has, or in a flag's name.
+
+        They tell "in the kitchen" as a filter from the same words as a place to look in.
+        """
+        hints = np.zeros((len(text.words), HINTS), np.float32)
+        spelt = [roots(word.text) for word in text.words] if self._hinted else []
+        for start in range(len(spelt)):
+            for stop in range(start + 1, min(start + _LONGEST_VALUE, len(spelt)) + 1):
+                hint = self._hinted.get(frozenset().union(*spelt[start:stop]))
+                if hint is not None and spelt[start] and spelt[stop - 1]:
+                    hints[start:stop, hint] = 1
+        return torch.from_numpy(hints)
+
+    @cached_property
+    def _hinted(self) -> dict[frozenset[str], int]:
+        catalog, hinted = self._catalog, dict[frozenset[str], int]()
+        actions = catalog.actions.values() if catalog.individuals.exist else ()
+        listed = {port.type for each in actions for port in each.outputs if port.many}
+        for type in (catalog.types[each] for each in sorted(listed)):
+            values = chain(*catalog.individuals.categories(type.iri).values())
+            hinted |= dict.fromkeys(map(roots, values), 0)
+            flags = (
+                p.key for p in type.stated_parts if kind_of(p, catalog.types[p.type]) is Kind.FLAG
+            )
+            hinted |= {roots(key) - _EMPTY: 1 for key in flags}
+        return {words: hint for words, hint in hinted.items() if words - _FUNCTION_ROOTS}
+
     def counted(self, action: Action, noun: str) -> Port | None:
         """The attribute that says how many each result has, as in "how many comments in all"."""
         wanted, types = roots(noun), self._catalog.types
@@ -132,8 +165,12 @@ class Operands:
                 sum(each[:_PREFIX] in prefixes for each in key) / (len(key) or 1),
                 bool(key) and key <= own,
                 bool(site.gives) and operand.key == site.gives,
+                any(value <= own for value in values),
+                any(value & own - _FUNCTION_ROOTS for value in values),
             )
-            for operand, (key, choice) in zip(table.operands, table.roots, strict=True)
+            for operand, (key, choice), values in zip(
+                table.operands, table.roots, table.categories, strict=True
+            )
         ]
         best = cosines[inside].max(0)
         meaning = np.stack([best, best - best.max(), cosines[inside].mean(0), cosines.max(0)], 1)
@@ -173,6 +210,8 @@ class Operands:
                 if each.port and len(choices := self._choices(each.port, action)) <= _MOST_CHOICES
                 for choice in choices
             ]
+        output = main_output(action)
+        known = self._catalog.individuals.categories(output.type) if output else {}
         return Table(
             operands,
             self._featurizer.vectors(list(map(describe_operand, operands))),
@@ -181,6 +220,7 @@ class Operands:
                 (roots(each.key) - _EMPTY or roots(each.key), roots(str(each.choice or "")))
                 for each in operands
             ],
+            [list(filter(None, map(roots, known.get(each.key, ())))) for each in operands],
         )
 
     def _operands(self, label: Label, action: Action, is_goal: bool) -> Iterator[Operand]:

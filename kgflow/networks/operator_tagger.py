@@ -15,8 +15,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from kgflow.core.operators import ASCENDING, DESCENDING, Test
 from kgflow.networks.loops import Schedule, any_of, fit
-from kgflow.networks.operands import FEATURES, Label
-from kgflow.networks.text import Batch, Text, WordInput
+from kgflow.networks.operands import FEATURES, HINTS, Label
+from kgflow.networks.text import Batch, Text, WordInput, word_pairs
 from kgflow.support.progress import Progress
 from kgflow.text.words import Shape
 
@@ -24,6 +24,7 @@ BETWEEN = "between"
 WAYS = (*Test, BETWEEN, ASCENDING, DESCENDING)
 """The tests that a filter may make, and then the two directions of an order."""
 _HIDDEN, _SPAN, _JOINT = 64, 96, 64
+_BUCKETS, _NGRAM = 4096, 16
 _HIDDEN_OPERAND, _NAMELESS = 0.05, 0.25
 
 
@@ -80,6 +81,7 @@ class Operated(NamedTuple):
     """A training request for the operator tagger."""
 
     text: Text
+    hints: Tensor
     allowed: Tensor
     in_value: Tensor
     """For the words of a test, 1 where they say its value and 0 where not. The rest have -1."""
@@ -90,13 +92,16 @@ class OperatorTagger(nn.Module):
     def __init__(self, encoder_size: int) -> None:
         super().__init__()
         self.words = WordInput(encoder_size, 96, dropout=0.25, piece_size=24)
-        self.lstm = nn.LSTM(self.words.size, _HIDDEN, bidirectional=True, batch_first=True)
-        self.word = nn.Sequential(
-            nn.Dropout(0.2), nn.Linear(2 * _HIDDEN + self.words.size, _SPAN), nn.ReLU()
+        self.lstm = nn.LSTM(
+            size := self.words.size + HINTS, _HIDDEN, bidirectional=True, batch_first=True
         )
+        self.word = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * _HIDDEN + size, _SPAN), nn.ReLU())
         self.heads = nn.Linear(_SPAN, 2 + 2 * len(Label))
+        # The encoder gives "at least" and "at most" nearly one vector, and these tell them apart.
+        self.ngrams = nn.Embedding(_BUCKETS, _NGRAM)
+        nn.init.normal_(self.ngrams.weight, std=0.003)
         self.labels = nn.Embedding(len(Label), _SPAN)
-        self.span = nn.Sequential(nn.Dropout(0.1), nn.Linear(3 * _SPAN, _SPAN))
+        self.span = nn.Sequential(nn.Dropout(0.1), nn.Linear(3 * _SPAN + _NGRAM, _SPAN))
         self.query = nn.Linear(_SPAN, 2 * _JOINT)
         self.alone = nn.Linear(_SPAN, 1 + len(Cut))
         self.names = nn.Linear(encoder_size, _JOINT, bias=False)
@@ -104,15 +109,16 @@ class OperatorTagger(nn.Module):
         self.joint = nn.Sequential(nn.ReLU(), nn.Linear(2 * _JOINT, _JOINT), nn.ReLU())
         self.verdicts = nn.Linear(_JOINT + FEATURES, 1 + len(WAYS) + len(Given))
 
-    def forward(self, batch: Batch) -> Read:
-        words = self.words(batch)
+    def forward(self, batch: Batch, hints: Tensor) -> Read:
+        words = torch.cat([self.words(batch), 3 * hints], -1)
         states = self.word(torch.cat([self.lstm(words)[0], words], -1))
         heads = self.heads(states)
-        return Read(states, heads[..., 1:], heads[..., 0])
+        ngrams = 3 * self.ngrams(torch.stack(word_pairs(batch.pieces, _BUCKETS))).sum(0)
+        return Read(torch.cat([states, ngrams], -1), heads[..., 1:], heads[..., 0])
 
     def span_state(self, states: Tensor, words: range, label: Label) -> Tensor:
-        own = states[words.start : words.stop]
-        state = self.span(torch.cat([own.amax(0), own[0], own[-1]]))
+        own, ngrams = states[words.start : words.stop].split([_SPAN, _NGRAM], -1)
+        state = self.span(torch.cat([own.amax(0), own[0], own[-1], ngrams.sum(0)]))
         return torch.relu(state + 0.3 * self.labels.weight[label])
 
     def of_span(self, states: Tensor) -> tuple[Tensor, Tensor]:
@@ -137,7 +143,7 @@ class OperatorTagger(nn.Module):
     def _loss(self, batch: list[Operated]) -> Tensor:
         texts = Batch.of([item.text for item in batch])
         texts.shapes[..., Shape.CAPITAL : Shape.ACRONYM + 1] *= torch.rand(len(batch), 1, 1) > 0.15
-        read = self(texts)
+        read = self(texts, torch.stack([item.hints for item in batch]))
         loss = any_of(read.tags, torch.stack([item.allowed for item in batch])).sum()
         wanted = torch.stack([item.in_value for item in batch])
         loss += binary_cross_entropy_with_logits(

@@ -133,6 +133,13 @@ def train_pieces(sentences: Iterable[str]) -> bytes:
     return model.getvalue()
 
 
+def word_pairs(pieces: Tensor, buckets: int) -> tuple[Tensor, Tensor]:
+    """A hash of each word, and one of it and the word before it."""
+    words = (pieces * torch.tensor([1, 2503, 6007, 9973])).sum(-1)
+    pairs = nn.functional.pad(words, (1, -1)) * 7919 + words + 1
+    return words % buckets, pairs % buckets
+
+
 class WordInput(nn.Module):
     """The first layer of each network: one vector for each word."""
 

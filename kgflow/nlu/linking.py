@@ -104,7 +104,7 @@ class Linking:
             readings[slot] = Reading(by_slot[slot] - _KNOWN, mention.phrase.text, iri)
         for slot, reading in known.items():
             # The tagger may give the name to the input, or to a look-up that feeds it.
-            alike = (each for each in finders if each.role == (slot.role or slot.key))
+            alike = (each for each in (*finders, *known) if each.role == (slot.role or slot.key))
             cost = min(by_slot[each] for each in (slot, *alike))
             readings[slot] = replace(reading, cost=cost - _KNOWN)
         if not readings:

@@ -59,6 +59,8 @@ class OperatorMention:
     """The probability that those words are a value. "Overdue" has none."""
     probability: float
     state: Tensor
+    known: tuple[Phrase, ...]
+    """Its words that are a value in the graph, or the name of a flag."""
 
 
 class Placed(NamedTuple):
@@ -131,7 +133,8 @@ class ClauseOperators:
     @torch.inference_mode()
     def _find(self) -> list[OperatorMention]:
         text, found = self._text, []
-        states, tags, in_value = (each[0] for each in self._tagger(Batch.of([text])))
+        hints = self._operands.hints(text)
+        states, tags, in_value = (each[0] for each in self._tagger(Batch.of([text]), hints[None]))
         scores = tags.log_softmax(-1).numpy()
         inside = np.logaddexp(scores[:, 1 : len(Label) + 1], scores[:, len(Label) + 1 :])
         for words in _joined(best_spans(scores, _DOUBTFUL), text):
@@ -148,6 +151,7 @@ class ClauseOperators:
                     float(in_value[value.start : value.stop].max().sigmoid()),
                     math.exp(means[label]),
                     self._tagger.span_state(states, words, label),
+                    tuple(text.words[n] for n in words if hints[n].any()),
                 )
             )
         return found

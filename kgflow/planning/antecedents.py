@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from kgflow.catalog import Catalog
+from kgflow.catalog.attributes import main_output
 from kgflow.core.action import Port
 from kgflow.core.flow import Flow
+from kgflow.core.phrase import Phrase
 from kgflow.core.step import Binding, Source, Step
 from kgflow.nlu.requests import Request
 from kgflow.planning.clauses import steps_by_goal
 from kgflow.planning.ordering import without_idle_steps
+from kgflow.text.lexicon import root, roots
+from kgflow.text.plurals import singular
 
 _PRONOUNS = {"it", "them"}
 
@@ -38,7 +43,26 @@ def with_antecedents(flow: Flow, requests: Sequence[Request], catalog: Catalog) 
             ((binding, (antecedent,)),) = found
             inputs = (antecedent if each is binding else each for each in step.inputs)
             steps[id] = replace(step, inputs=tuple(inputs))
-    return without_idle_steps(flow, list(steps.values()))
+    return without_idle_steps(flow, list(steps.values()), set(goals))
+
+
+def lists_meant_whole(
+    goals: Sequence[Step], requests: Sequence[Request], catalog: Catalog
+) -> dict[str, Phrase]:
+    """The reads that the next clause's "them" stands for, as in "list the bugs and close them".
+
+    Their things must be named in the plural, since the "them" of "find Sam and call them" is one.
+    """
+    lists: dict[str, Phrase] = {}
+    for (before, told), (goal, request) in pairwise(zip(goals, requests, strict=True)):
+        output = main_output(before.action)
+        them = next((w for w in request.intent.text.words if w.text.lower() == "them"), None)
+        if them and before.id in goal.feeders and output and output.many:
+            words = {word.text.lower() for word in told.intent.text.words}
+            plurals = {root(word) for word in words if singular(word) != word}
+            if not before.action.writes and plurals & roots(catalog.types[output.type].label):
+                lists[before.id] = them
+    return lists
 
 
 def _is_a_thing(port: Port, catalog: Catalog) -> bool:

@@ -12,6 +12,7 @@ from kgflow.core.step import Binding, Source, Step
 from kgflow.networks.operands import Label
 from kgflow.nlu.operators import OperatorMention, Placed
 from kgflow.nlu.requests import Request
+from kgflow.planning.antecedents import lists_meant_whole
 from kgflow.planning.clauses import steps_by_goal
 from kgflow.planning.edits import with_earlier_result, with_edits
 from kgflow.planning.parameters import with_parameters
@@ -40,6 +41,7 @@ def operated(
         made = [clause[-1] for clause in clauses[:number]]
         steps[goal.id] = with_earlier_result(goal, made, request.intent.text, catalog)
     plural = {p.step: p.mention.phrase for p in placed if p.mention.label is Label.EACH}
+    plural |= lists_meant_whole([steps[own[-1].id] for own in clauses], requests, catalog)
     finished = list(repeated(list(steps.values()), plural))
     unread = _unread(finished, placed, requests)
     return replace(flow, steps=tuple(with_parameters(finished, unread, catalog))), placed

@@ -1,7 +1,7 @@
 """A flow's look-ups in the order that the utterance has them, which is how a person reads it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from kgflow.core.flow import Flow
@@ -30,9 +30,12 @@ def in_said_order(flow: Flow) -> Flow:
     return replace(flow, steps=tuple(steps[old].renamed(ids) for old in ids))
 
 
-def without_idle_steps(before: Flow, steps: Sequence[Step]) -> Flow:
-    """The flow with new steps, without the look-ups that no longer feed anything."""
-    needed = {step.id for step in before.answers}
+def without_idle_steps(before: Flow, steps: Sequence[Step], kept: Set[str] = frozenset()) -> Flow:
+    """The flow with new steps, without the look-ups that no longer feed anything.
+
+    `kept` are the ids of its goals, for where a look-up may make the same call as a goal.
+    """
+    needed = set(kept) or {step.id for step in before.answers}
     for step in reversed(steps):
         is_for_one = step.prepares and step.prepares.step in needed
         needed.update((step.id, *step.feeders) if is_for_one or step.id in needed else ())

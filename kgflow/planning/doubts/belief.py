@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from kgflow.core.flow import Flow
 from kgflow.core.phrase import Phrase
-from kgflow.networks.operands import Label
 from kgflow.nlu.operators import Placed
 from kgflow.planning.doubts.sentence import Sentence
 
@@ -27,7 +27,9 @@ class Belief:
     def is_sure(self) -> bool:
         return self.confidence > _SURE
 
-    def idle_words(self, sentence: Sentence, removed: Collection[frozenset[str]]) -> set[int]:
+    def idle_words(
+        self, sentence: Sentence, flow: Flow, removed: Collection[frozenset[str]]
+    ) -> set[int]:
         """The places of plain words that a flow need not account for, as in "Ana has left, so …".
 
         `removed` has the nouns of each thing that the flow deletes. Unless one is said, a word
@@ -37,7 +39,7 @@ class Belief:
             return set()
         plain = {place for word in self.plain for place in sentence.places(word)}
         # A word that is left over may be a filter, without which a write would change too many.
-        repeats = any(each.mention.label is Label.EACH for each in self.placed)
+        repeats = any(step.each not in (None, step.id) for step in flow.steps)
         if self.is_sure and not removed and not repeats:
             return plain
         commas = [n for n in sorted(sentence.free) if sentence.words[n] in ",.!;"]

@@ -64,7 +64,7 @@ class Doubter:
             doubts += reading_doubts(sentence, belief.placed)
         meanings = (self._meaning(step.action) for step in flow.steps if step.action.writes)
         removed = [each.nouns for each in meanings if each.effect == "delete"]
-        sentence.explained |= belief.idle_words(sentence, removed)
+        sentence.explained |= belief.idle_words(sentence, flow, removed)
         doubts += leftover_doubts(sentence, self._known(flow))
         if flow.writes and not doubts and belief.is_unsure:
             doubts.append(Doubt("The planner is not sure that this flow is the one that is meant."))
@@ -99,6 +99,8 @@ class Doubter:
         explain_denials(sentence, writes)
         if all(write.is_taught and write.takes_all_or_asks for write in writes):
             own |= {"all", "everything"}
+        if any(write.step.each for write in writes) and "them all" in " ".join(sentence.words):
+            own.add("all")
         if all(write.is_taught and write.asks_when for write in writes):
             explain_times(sentence)
         yield from mood_doubts(sentence, frozenset(own))

@@ -155,4 +155,6 @@ def _target(action: Action, path: str, catalog: Catalog) -> Port | None:
         if f"{{{port.key}}}" not in path
         if catalog.links.is_key(port.type) or catalog.types[port.type].complex
     ]
-    return next(iter(named or things), None)
+    types = ((port, catalog.types[port.type]) for port in action.inputs)
+    known = [port for port, type in types if type.has_individuals and not type.choices]
+    return next(iter(named or things), known[0] if len(known) == 1 else None)

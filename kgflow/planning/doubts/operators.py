@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kgflow.core.flow import Doubt, Flow
-from kgflow.core.operators import Op, Test
+from kgflow.core.operators import ASCENDING, DESCENDING, Op, Test
 from kgflow.networks.operands import Label
 from kgflow.nlu.operators import Placed
 from kgflow.planning.doubts.sentence import Sentence
@@ -14,6 +14,10 @@ from kgflow.text.parsers import read_number
 _LIKELY, _FAIRLY_SURE, _SURE = 0.3, 0.55, 0.75
 _TESTS_AND_ORDERS = (Label.WHERE, Label.IF, Label.ORDER, Label.TAKE)
 _POSITIVE = (Test.EQUAL, Test.CONTAINS)
+_WAYS = {
+    "upward": (Test.GREATER, Test.AT_LEAST, DESCENDING),
+    "downward": (Test.LESS, Test.AT_MOST, ASCENDING),
+}
 _STEM = 4
 """Words that share this many first letters are taken for one: "assigned" and "assignees"."""
 
@@ -27,8 +31,11 @@ def operator_doubts(sentence: Sentence, flow: Flow, placed: Sequence[Placed]) ->
 
 def reading_doubts(sentence: Sentence, placed: Sequence[Placed]) -> Iterator[Doubt]:
     """Doubts for a read's operators. A read runs anyway, so only unlikely ones are doubted."""
-    for place in (each for each in placed if each.probability < _LIKELY):
-        yield sentence.doubt(_unsure(place), sentence.places(place.mention.phrase))
+    for place in placed:
+        words = sentence.places(place.mention.phrase)
+        is_misread = _is_reversed(sentence, place, words) or _drops_a_filter(sentence, place, words)
+        if place.probability < _LIKELY or is_misread:
+            yield sentence.doubt(_unsure(place), words)
 
 
 def edit_doubts(sentence: Sentence, write: Write) -> Iterator[Doubt]:
@@ -71,8 +78,12 @@ def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
         return "It is not sure which of the changes this is a condition for."
     if label in (Label.WHERE, Label.IF, Label.ORDER) and not _agrees(sentence, place, words):
         return unsure
+    if any(check(sentence, place, words) for check in (_is_reversed, _is_guessed, _drops_a_filter)):
+        return unsure
     if first.excludes and isinstance(first.value, str) and first.value.lstrip("#").isdigit():
         return unsure  # a number is seldom a name, and may well be a part of one
+    if isinstance(first.value, str) and root(first.value.lower()) in roots(first.field):
+        return unsure  # the field may have been chosen only since the value sounds like its name
     holder, is_nested, _ = first.field.partition(".")
     is_presence = is_nested and first.op in (Test.EMPTY, Test.SET)
     if is_presence and not any(_is_like(w.removeprefix("un"), roots(holder)) for w in said):
@@ -80,6 +91,10 @@ def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
     is_spelt = label in (Label.WHERE, Label.IF) and _is_spelt(place, said)
     rest = _unaccounted(sentence, place, words) if label in _TESTS_AND_ORDERS else []
     if label in (Label.ORDER, Label.TAKE) and rest:  # "oldest draft" has a filter in it
+        return unsure
+    # These tests need no word of their own, so a word that is left may be a value or a comparison.
+    is_plain = type(first.value) in (int, float) and (first.op == Test.EQUAL or first.value == 0)
+    if (first.op in (Test.EMPTY, Test.SET) or is_plain) and rest:
         return unsure
     if (label is Label.IF and not is_spelt) or len(rest) > 1 or any(map(sentence.is_a_value, rest)):
         return unsure
@@ -106,6 +121,42 @@ def _agrees(sentence: Sentence, place: Placed, words: range) -> bool:
     if any(each.excludes for each in place.operators):
         return len(denials) == 1 or (not denials and said[-1].startswith(("un", "non")))
     return not denials
+
+
+def _is_reversed(sentence: Sentence, place: Placed, words: range) -> bool:
+    """Whether a number's test, or an order, goes another way than words such as "over" say."""
+    first = place.operators[0]
+    is_a_bound = type(first.value) in (int, float) and len(place.operators) == 1
+    if not (first.kind is Op.ORDER or (first.kind in (Op.WHERE, Op.IF) and is_a_bound)):
+        return False
+    # "At least" is upward, though "least" is downward, so the longest entry counts.
+    found = [(e, way) for way in _WAYS for e in sentence.matches(WORDS[way], words)]
+    said = {way for e, way in found if not any(set(e) < set(other) for other, _ in found)}
+    if len(said) != 1:
+        return False
+    is_denied = first.kind is not Op.ORDER and any(sentence.matches(WORDS["excluding"], words))
+    return (first.op in _WAYS[said.pop()]) == is_denied or first.op == Test.EQUAL
+
+
+def _is_guessed(sentence: Sentence, place: Placed, words: range) -> bool:
+    """Whether a bound's words lack its direction, or disagree on whether it is strict."""
+    first, *others = place.operators
+    is_a_bound = any(first.op in tests for tests in _WAYS.values()) and first.kind is not Op.ORDER
+    if others or not (is_a_bound and type(first.value) in (int, float) and first.value):
+        return False
+    denials = list(sentence.matches(WORDS["excluding"], words))
+    rest = set(words).difference(*denials)  # "other than" compares nothing
+    is_compared = any(sentence.words[n] in ("than", "<", ">") for n in rest)
+    if not (is_compared or any(any(sentence.matches(WORDS[way], rest)) for way in _WAYS)):
+        return True
+    is_inclusive = any(sentence.matches(WORDS["inclusive"], rest)) != bool(denials)
+    return is_inclusive != (first.op in (Test.AT_LEAST, Test.AT_MOST))
+
+
+def _drops_a_filter(sentence: Sentence, place: Placed, words: range) -> bool:
+    """Whether words that the graph knows are left over, as where "spicy Thai" is one filter."""
+    known = {n for each in place.mention.known for n in sentence.places(each)}
+    return bool(known and known.intersection(_unaccounted(sentence, place, words)))
 
 
 def _unaccounted(sentence: Sentence, place: Placed, words: range) -> list[int]:
