@@ -42,6 +42,7 @@ evaluation: .venv/installed
 	$(BIN)/python -m benchmarks.corrections $(DATA)
 	$(BIN)/python -m benchmarks.tasks $(DATA)/tasks/dev
 	$(BIN)/python -m benchmarks.structured $(DATA)/tasks/dev
+	$(BIN)/python -m benchmarks.own_graphs
 	$(BIN)/python -m benchmarks.links $(DATA)/tasks/dev
 
 # Only its documents are used: nothing in the package is run.
