@@ -101,6 +101,10 @@ def test_any_text_gives_a_decline_or_sound_flows(planner, utterance):
     assert_sound(planner, utterance)
 
 
+def test_a_doubted_verb_may_be_the_last_word(planner):
+    assert_spans_match(planner.plan("Can", k=5), "Can")
+
+
 @pytest.fixture(scope="module")
 def librarian(books, default_model):
     return kgflow.Planner(kgflow.load(books), model=default_model)

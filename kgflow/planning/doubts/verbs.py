@@ -71,7 +71,7 @@ def _verbs(sentence: Sentence, write: Write) -> Iterator[_Verb]:
 def _at(sentence: Sentence, write: Write, sense: Sense, place: int) -> Iterator[_Verb]:
     words, one = sentence.words, range(place, place + 1)
     word, pair = words[place], " ".join(words[place : place + 2])
-    if pair in sense.verbs:
+    if pair != word and pair in sense.verbs:
         yield _Verb(range(place, place + 2), sense, True)
     elif word in sense.verbs and word not in EFFECTS.get(sense.effect or "", ()):
         yield _Verb(one, sense, True)
