@@ -39,7 +39,7 @@ def graded(path: Path, model: str) -> Counter[str]:
         writes = row.get("writes", [])
         kind = "Changes" if writes else "Must change nothing" if "writes" in row else "Questions"
         is_right = sorted(made, key=str) == sorted(writes, key=str) and _answers(answer, row)
-        counts.update({kind: 1, f"{kind}, right": is_right, "Wrong writes": 0})
+        counts.update({kind: 1, f"{kind}, right": is_right})
         counts["Wrong writes"] += any(each not in writes for each in made)
         counts["Changes, in part"] += 0 < len(made) < len(writes) and all(m in writes for m in made)
     return counts
