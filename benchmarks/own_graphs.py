@@ -9,20 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import kgflow
+from benchmarks.running import Consenting
 from kgflow.learning.corrections import NOW
-from kgflow.types import Call
 
 GRAPHS = sorted(Path(__file__).with_name("graphs").glob("*.ttl"))
 
 
-class Consenting(kgflow.Dialogue):
-    """As `--yes` is: it consents to each write, and confirms no doubt."""
-
-    def consent(self, call: Call) -> bool:
-        return True
-
-
-def graded(path: Path, model: str) -> Counter[str]:
+def graded(path: Path, model: kgflow.Model) -> Counter[str]:
     catalog, made, counts = kgflow.load(path), list[list[Any]](), Counter[str]()
 
     def write(function: str, /, **values: object) -> None:
@@ -58,8 +51,9 @@ def _answers(answer: Any, row: dict[str, Any]) -> bool:
 def main() -> None:
     models = {name: Counter[str]() for name in ("default", "offline")}
     for name, counts in models.items():
+        model = kgflow.Model.load(name)
         for path in GRAPHS:
-            counts.update(graded(path, name))
+            counts.update(graded(path, model))
     print("| Requests | Default | Offline |\n|---|---|---|")
     for row in sorted(models["default"]):
         print(f"| {row} |", " | ".join(str(counts[row]) for counts in models.values()), "|")

@@ -86,14 +86,16 @@ class Direct:
         return [each.text or "" for each in found]
 
 
-class _Consenting(kgflow.Dialogue):
+class Consenting(kgflow.Dialogue):
+    """As `--yes` is: it consents to each write, and confirms no doubt."""
+
     def consent(self, call: Call) -> bool:
         return True
 
 
 def compare(accounts: kgflow.Accounts, history: kgflow.History) -> None:
     planner, direct = kgflow.Planner(kgflow.load(), model="offline"), Direct(accounts)
-    runner = kgflow.Runner(planner.catalog, _Consenting(), accounts=accounts, history=history)
+    runner = kgflow.Runner(planner.catalog, Consenting(), accounts=accounts, history=history)
     requests: list[tuple[str, dict[str, str], Callable[[], None]]] = [
         ("email Ana that I'm late", {"subject": "Late"}, direct.email),
         ("get me a taxi to my next meeting", {}, direct.taxi),

@@ -28,9 +28,11 @@ def main(data: Path, directory: Path, name: str, seed: int, output: Path, operat
     torch.set_num_threads(1)  # the same sums in the same order, whatever the machine
     with seeded(seed) as rng, progress_bars() as progress, TemporaryDirectory() as imported:
         corpora = read_corpora(data, directory, Path(imported), rng)
-        model = Model.load(name) if operators else trained(corpora, name, rng, progress)
         if operators:
+            model = Model.load(name)
             fit_operators(model, corpora.whole(), rng, progress)
+        else:
+            model = trained(corpora, name, rng, progress)
         model.save(output / f"{name}.safetensors")
 
 

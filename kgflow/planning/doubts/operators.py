@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kgflow.core.flow import Doubt, Flow
-from kgflow.core.operators import ASCENDING, DESCENDING, Op, Test
+from kgflow.core.operators import ASCENDING, DESCENDING, Op, Operator, Test
 from kgflow.networks.operands import Label
 from kgflow.nlu.operators import Placed
 from kgflow.planning.doubts.sentence import Sentence
@@ -30,7 +30,7 @@ def operator_doubts(sentence: Sentence, flow: Flow, placed: Sequence[Placed]) ->
 
 
 def reading_doubts(sentence: Sentence, placed: Sequence[Placed]) -> Iterator[Doubt]:
-    """Doubts for a read's operators. A read runs anyway, so only unlikely ones are doubted."""
+    """Doubts for a read's operators. It runs anyway, so only unlikely or misread ones get one."""
     for place in placed:
         words = sentence.places(place.mention.phrase)
         is_misread = _is_reversed(sentence, place, words) or _drops_a_filter(sentence, place, words)
@@ -93,7 +93,7 @@ def _fault(sentence: Sentence, flow: Flow, place: Placed, words: range) -> str:
     if label in (Label.ORDER, Label.TAKE) and rest:  # "oldest draft" has a filter in it
         return unsure
     # These tests need no word of their own, so a word that is left may be a value or a comparison.
-    is_plain = type(first.value) in (int, float) and (first.op == Test.EQUAL or first.value == 0)
+    is_plain = _has_a_number(first) and (first.op == Test.EQUAL or first.value == 0)
     if (first.op in (Test.EMPTY, Test.SET) or is_plain) and rest:
         return unsure
     if (label is Label.IF and not is_spelt) or len(rest) > 1 or any(map(sentence.is_a_value, rest)):
@@ -126,7 +126,7 @@ def _agrees(sentence: Sentence, place: Placed, words: range) -> bool:
 def _is_reversed(sentence: Sentence, place: Placed, words: range) -> bool:
     """Whether a number's test, or an order, goes another way than words such as "over" say."""
     first = place.operators[0]
-    is_a_bound = type(first.value) in (int, float) and len(place.operators) == 1
+    is_a_bound = _has_a_number(first) and len(place.operators) == 1
     if not (first.kind is Op.ORDER or (first.kind in (Op.WHERE, Op.IF) and is_a_bound)):
         return False
     # "At least" is upward, though "least" is downward, so the longest entry counts.
@@ -142,7 +142,7 @@ def _is_guessed(sentence: Sentence, place: Placed, words: range) -> bool:
     """Whether a bound's words lack its direction, or disagree on whether it is strict."""
     first, *others = place.operators
     is_a_bound = any(first.op in tests for tests in _WAYS.values()) and first.kind is not Op.ORDER
-    if others or not (is_a_bound and type(first.value) in (int, float) and first.value):
+    if others or not (is_a_bound and _has_a_number(first) and first.value):
         return False
     denials = list(sentence.matches(WORDS["excluding"], words))
     rest = set(words).difference(*denials)  # "other than" compares nothing
@@ -189,6 +189,10 @@ def _is_spelt(place: Placed, said: Sequence[str]) -> bool:
         _is_like(word, field) or _is_like(word.removeprefix("un"), field) for word in said
     )
     return is_named or (is_name and place.mention.label is Label.WHERE)
+
+
+def _has_a_number(operator: Operator) -> bool:
+    return type(operator.value) in (int, float)  # a bool is an int too
 
 
 def _is_like(word: str, own: frozenset[str]) -> bool:
